@@ -1,0 +1,1 @@
+"""`evals.yaml` and `evals.lock`."""

@@ -1,0 +1,1 @@
+"""Per-item statistics and the functions that finish their sums."""

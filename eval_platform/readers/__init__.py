@@ -1,0 +1,1 @@
+"""Logs and tables, read into one row layout."""

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """Other people's logs and published figures. They are read in place and are no part of the project."""
+    folder = Path(os.environ.get("EVAL_PLATFORM_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the reference data is absent; set EVAL_PLATFORM_REFERENCE_DATA to its folder")
+    return folder
