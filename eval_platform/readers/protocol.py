@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from eval_platform.errors import InputError
 from eval_platform.statuses import Status
+
+
+class IncompleteLogError(InputError):
+    """A log whose per-item rows are not there, or not there yet. Raised by `Reader.read`, before any row."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,5 @@
+"""The readers of other harnesses' logs, in the order in which they are asked to recognise a file."""
+
+from eval_platform.readers.protocol import Reader
+
+HARNESS_READERS: tuple[Reader, ...] = ()
