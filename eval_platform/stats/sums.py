@@ -1,11 +1,18 @@
 """The sums that every interval on a mean is computed from."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+APPROXIMATE = " (approximate)"
+NOT_FINITE = "none: no finite values"
+ONE_CLUSTER = "none: one cluster"
+ONE_ITEM = "none: one item"
 
 
 @dataclass(frozen=True)
@@ -35,3 +42,49 @@ class Interval:
     low: float | None
     high: float | None
     method: str
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether the simulation shows that this method can cover less than 93% on data like these."""
+        return self.method.endswith(APPROXIMATE)
+
+
+class Moments(NamedTuple):
+    """One sample with its clusters ignored."""
+
+    mean: float
+    n: float
+    """The number of items, or Kish's effective number where their weights differ."""
+    variance: float
+    """Of one item, so that the mean's variance is `variance / n`."""
+
+    @property
+    def is_binary(self) -> bool:
+        return abs(self.variance - self.mean * (1 - self.mean)) < 1e-9
+
+
+def added(entries: Floats) -> float:
+    # NumPy's sum takes microseconds, and most samples have one entry.
+    return float(entries[0] if len(entries) == 1 else entries.sum())
+
+
+def moments(sums: Sums) -> Moments:
+    weight, weight_squared = added(sums.weight), added(sums.weight_squared)
+    if not (weight > 0 and weight_squared > 0):
+        return Moments(math.nan, 0.0, math.nan)
+    mean = added(sums.total) / weight
+    residual = added(sums.total_squared) - 2 * mean * added(sums.total_by_weight) + mean * mean * weight_squared
+    return Moments(mean, weight * weight / weight_squared, max(residual / weight_squared, 0.0))
+
+
+def sums_of(totals: ArrayLike, clusters: ArrayLike | None = None, weights: ArrayLike | None = None) -> Sums:
+    """The sums over items held in memory, given a total for each and perhaps a cluster label and a weight."""
+    total = np.asarray(totals, dtype=np.float64)
+    weight = np.ones_like(total) if weights is None else np.asarray(weights, dtype=np.float64)
+    terms = (np.ones_like(total), total, weight, total * total, total * total * total, total * weight, weight * weight)
+    if clusters is None:
+        labels, entries = None, [term.sum(keepdims=True) for term in terms]
+    else:
+        distinct, index = np.unique(np.asarray(clusters), return_inverse=True)
+        labels, entries = tuple(map(str, distinct.tolist())), [np.bincount(index, term) for term in terms]
+    return Sums(*entries, clusters=labels)  # type: ignore[misc, arg-type]

@@ -1,0 +1,100 @@
+"""What clustering does to a sample: fewer effective items, and few degrees of freedom."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eval_platform.stats.sums import Moments, Sums
+
+# A sample with few failures cannot show how they clump: the bad cluster may simply not have been drawn. So the
+# measured design effect is raised towards that of this correlation, which counts for as much as this many clumps.
+CAUTIOUS_CORRELATION = 0.3
+CAUTIOUS_CLUMPS = 2.0
+
+
+class Part(NamedTuple):
+    """A sample's share in a weighted mean."""
+
+    sums: Sums
+    moments: Moments
+    weight: float
+    event_rate: float = math.inf
+    """How often an item departs from the usual outcome. Infinite where the values are not rates."""
+
+
+class Design(NamedTuple):
+    sizes: list[float]
+    """The effective number of items of each part."""
+    df: float
+
+
+def design(parts: Sequence[Part]) -> Design | None:
+    """None where a part lies within one cluster, so that nothing shows how clusters differ."""
+    sizes = [part.moments.n for part in parts]
+    if all(part.sums.clusters is None for part in parts):
+        return Design(sizes, math.inf)
+    if any(part.sums.clusters is not None and np.count_nonzero(part.sums.weight) < 2 for part in parts):
+        return None
+    total = uncertainty = 0.0
+    for block in _blocks(parts):
+        effect, df = _design_effect([parts[index] for index in block])
+        variance = 0.0
+        for index in block:
+            part = parts[index]
+            sizes[index] /= effect
+            # A rate with no spread so far still has a say in the degrees of freedom.
+            unseen = 1 / sizes[index] if math.isfinite(part.event_rate) else 1e-100
+            variance += part.weight**2 * (part.moments.variance + unseen) / sizes[index]
+        total += variance
+        uncertainty += variance * variance / df
+    return Design(sizes, total * total / uncertainty if uncertainty else math.inf)  # Satterthwaite
+
+
+def _blocks(parts: Sequence[Part]) -> list[list[int]]:
+    """The parts' positions, in groups that share no cluster and so are independent."""
+    blocks: list[tuple[set[str], list[int]]] = []
+    for index, part in enumerate(parts):
+        labels, members, apart = set(part.sums.clusters or ()), [index], []
+        for other_labels, others in blocks:
+            if labels.isdisjoint(other_labels):
+                apart.append((other_labels, others))
+            else:
+                labels |= other_labels
+                members += others
+        blocks = [*apart, (labels, members)]
+    return [members for _, members in blocks]
+
+
+def _design_effect(parts: Sequence[Part]) -> tuple[float, float]:
+    """The factor by which clustering raises a block's variance, and that factor's degrees of freedom."""
+    if parts[0].sums.clusters is None:
+        return 1.0, math.inf
+    positions: dict[str, int] = defaultdict(lambda: len(positions))
+    places = [[positions[label] for label in part.sums.clusters or ()] for part in parts]
+    weight = sum(part.weight for part in parts)
+    shifts, shares = np.zeros(len(positions)), np.zeros(len(positions))
+    independent = inverse_n = event_rate = 0.0
+    for part, place in zip(parts, places, strict=True):
+        sums, (mean, n, variance), share = part.sums, part.moments, part.weight / weight
+        whole = sums.weight.sum()
+        # The jackknife (CR3): how far the mean moves when each cluster is left out.
+        left_out = (sums.total - mean * sums.weight) / (whole - sums.weight)
+        shifts[place] += share * math.sqrt(1 - 1 / len(place)) * left_out
+        shares[place] += share * sums.weight / whole
+        independent += share * share * variance / n
+        inverse_n += share * share / n
+        event_rate += share * part.event_rate
+    effect = max(1.0, float(shifts @ shifts) / independent) if independent > 1e-24 else 1.0
+
+    concentration = float(shares @ shares)
+    cautious = 1 + (concentration / inverse_n - 1) * CAUTIOUS_CORRELATION
+    if cautious > effect:
+        clumps = event_rate / inverse_n / cautious
+        effect += (cautious - effect) * CAUTIOUS_CLUMPS / (CAUTIOUS_CLUMPS + clumps)
+
+    leverage = shares * shares / (1 - shares)
+    df = 1 / (concentration + float(leverage.sum()) ** 2 - float(leverage @ leverage))  # Bell and McCaffrey
+    return effect, max(df, 1.0)
