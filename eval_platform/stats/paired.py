@@ -1,0 +1,186 @@
+"""The difference between two systems on the same items."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eval_platform.stats.clusters import Part, design
+from eval_platform.stats.means import is_rough, skewed_reach, skewness
+from eval_platform.stats.quantiles import critical_value, two_sided_p
+from eval_platform.stats.sums import (
+    APPROXIMATE,
+    NOT_FINITE,
+    ONE_CLUSTER,
+    ONE_ITEM,
+    Interval,
+    Sums,
+    moments,
+    sums_of,
+)
+
+
+@dataclass(frozen=True)
+class PairSums:
+    """Sums over the items' differences, candidate less baseline."""
+
+    differences: Sums
+    absolute: float
+    """The sum of their absolute values. For binary scores it is the number of items that flipped."""
+
+
+@dataclass(frozen=True)
+class Difference(Interval):
+    """A difference with its interval, and a two-sided test of zero that agrees with the interval."""
+
+    p_value: float | None = None
+    standard_error: float | None = None
+    df: float = math.inf
+
+
+def pair_sums(differences: ArrayLike, clusters: ArrayLike | None = None) -> PairSums:
+    values = np.asarray(differences, dtype=np.float64)
+    return PairSums(sums_of(values, clusters), float(np.abs(values).sum()))
+
+
+def paired_difference(pairs: PairSums, is_rate: bool = True) -> Difference:
+    return paired_suite_difference([pairs], [1.0]) if is_rate else _unbounded_difference(pairs.differences)
+
+
+def paired_suite_difference(members: Sequence[PairSums], weights: Sequence[float]) -> Difference:
+    """Tango's score interval on the weighted gain and loss rates, at an effective n. The weights sum to one."""
+    samples = [moments(member.differences) for member in members]
+    if not samples or not all(math.isfinite(sample.mean + sample.variance) for sample in samples):
+        return Difference(math.nan, None, None, NOT_FINITE)
+    parts = [
+        Part(member.differences, sample, weight, member.absolute / float(member.differences.weight.sum()))
+        for member, sample, weight in zip(members, samples, weights, strict=True)
+    ]
+    delta = math.fsum(part.weight * part.moments.mean for part in parts)
+    clustered = design(parts)
+    if clustered is None:
+        return Difference(delta, None, None, ONE_CLUSTER)
+
+    flips = sum(part.weight * part.event_rate for part in parts)
+    square = sum(part.weight * (part.moments.variance + part.moments.mean**2) for part in parts)
+    influence = [part.weight**2 / size for part, size in zip(parts, clustered.sizes, strict=True)]
+    variance = sum(own * part.moments.variance for own, part in zip(influence, parts, strict=True))
+    n = 1 / sum(influence)
+    if variance > 1e-18:
+        n = min(n, max(square - delta * delta, 0.0) / variance)
+
+    statistic = tango_statistic(delta, flips, square, n)
+    critical = critical_value(clustered.df)
+    method = "tango" if abs(flips - square) < 1e-9 else "tango, fractional"
+    method += ", weighted" * (len(parts) > 1) + ", clustered" * math.isfinite(clustered.df)
+    return Difference(
+        delta,
+        _crossing(statistic, delta, -1.0, critical),
+        _crossing(statistic, delta, 1.0, critical),
+        method,
+        two_sided_p(statistic(0.0), clustered.df),
+        math.sqrt(variance),
+        clustered.df,
+    )
+
+
+def tango_statistic(delta: float, flips: float, square: float, n: float) -> Callable[[float], float]:
+    """The score statistic for a supposed difference, given the means of d, |d| and d².
+
+    A fractional d counts as that fraction of a gain or loss. Rounding it so would add E|d| − E d² to the variance,
+    which is taken off again for the gains and losses that were seen. Those that are only supposed stay whole.
+    """
+    gains, losses = max((flips + delta) / 2, 0.0), max((flips - delta) / 2, 0.0)
+    rounding = (flips - square) / flips if flips > 0 else 0.0
+
+    def statistic(supposed: float) -> float:
+        spread = supposed * (1 - supposed)
+        linear = (2 - delta) * supposed - flips
+        fitted_losses = (math.sqrt(max(linear * linear + 8 * losses * spread, 0.0)) - linear) / 4
+        seen = min(gains, fitted_losses + supposed) + min(losses, fitted_losses)
+        variance = 2 * fitted_losses + spread - rounding * seen
+        gap = delta - supposed
+        if variance <= 0:
+            return math.copysign(math.inf, gap) if abs(gap) > 1e-12 else 0.0
+        return gap * math.sqrt(n / variance)
+
+    return statistic
+
+
+def _crossing(statistic: Callable[[float], float], inside: float, outside: float, critical: float) -> float:
+    """Where the statistic reaches the critical value, by bisection."""
+    for _ in range(36):
+        middle = (inside + outside) / 2
+        if abs(statistic(middle)) < critical:
+            inside = middle
+        else:
+            outside = middle
+    return outside
+
+
+def _unbounded_difference(sums: Sums) -> Difference:
+    sample = moments(sums)
+    if not math.isfinite(sample.mean + sample.variance):
+        return Difference(sample.mean, None, None, NOT_FINITE)
+    clustered = design([Part(sums, sample, 1.0)])
+    if clustered is None or sample.n < 1 + 1e-9:
+        return Difference(sample.mean, None, None, ONE_ITEM if clustered else ONE_CLUSTER)
+    n, df, skew = clustered.sizes[0], min(clustered.df, sample.n - 1), skewness(sums, sample)
+    error = math.sqrt(sample.variance / n * sample.n / (sample.n - 1))
+    below, above = skewed_reach(error, skew / math.sqrt(n), df)
+    method = "paired t, skew-adjusted" + ", clustered" * (sums.clusters is not None)
+    method += APPROXIMATE * is_rough(n, skew, sample.variance)
+    return with_test(Interval(sample.mean, sample.mean - below, sample.mean + above, method), df)
+
+
+def with_test(interval: Interval, df: float = math.inf) -> Difference:
+    """Reads a p-value and a standard error off an interval's ends, so that the test agrees with the interval."""
+    value, low, high = interval.value, interval.low, interval.high
+    if low is None or high is None:
+        return Difference(value, None, None, interval.method)
+    critical = critical_value(df)
+    towards_zero = value - low if value > 0 else high - value
+    statistic = critical * value / towards_zero if towards_zero > 0 else math.inf if value else 0.0
+    return Difference(value, low, high, interval.method, two_sided_p(statistic, df), (high - low) / 2 / critical, df)
+
+
+def unpaired_difference(baseline: Interval, candidate: Interval) -> Difference:
+    """Candidate less baseline, for estimates from different items: scores, or differences themselves.
+
+    This is the method of variance estimates recovery. On two Wilson intervals it is Newcombe's.
+    """
+    delta = candidate.value - baseline.value
+    if baseline.low is None or baseline.high is None:
+        return Difference(delta, None, None, baseline.method)
+    if candidate.low is None or candidate.high is None:
+        return Difference(delta, None, None, candidate.method)
+    below = math.hypot(candidate.value - candidate.low, baseline.high - baseline.value)
+    above = math.hypot(candidate.high - candidate.value, baseline.value - baseline.low)
+    method = "newcombe" + APPROXIMATE * (baseline.is_approximate or candidate.is_approximate)
+    return with_test(Interval(delta, delta - below, delta + above, method))
+
+
+def difference_of_differences(
+    changes: Sequence[ArrayLike], weights: Sequence[float], clusters: Sequence[ArrayLike | None] | None = None
+) -> Difference:
+    """For four systems on the same items. Each member gives (b₂ − a₂) − (b₁ − a₁) per item, which lies in [−2, 2]."""
+    labels = [None] * len(changes) if clusters is None else clusters
+    halves = [pair_sums(np.asarray(change) / 2, label) for change, label in zip(changes, labels, strict=True)]
+    half = paired_suite_difference(halves, weights)
+    low, high, error = (None if end is None else 2 * end for end in (half.low, half.high, half.standard_error))
+    return Difference(2 * half.value, low, high, half.method, half.p_value, error, half.df)
+
+
+def mcnemar_exact(gains: int, losses: int) -> float:
+    """The two-sided exact p-value for independent binary pairs."""
+    flips, fewer = gains + losses, min(gains, losses)
+    log_term = math.lgamma(flips + 1) - math.lgamma(fewer + 1) - math.lgamma(flips - fewer + 1) - flips * math.log(2)
+    term, tail = math.exp(log_term), 0.0
+    for count in range(fewer, -1, -1):
+        tail += term
+        term *= count / (flips - count + 1)
+        if term <= tail * 1e-17:
+            break
+    return min(1.0, 2 * tail)
