@@ -34,6 +34,8 @@ class Verdict:
     reason: str | None = None
     metrics: Mapping[str, float | Sequence[float]] = field(default_factory=dict)
     """Further rates for this trial, published under these names. Lists are pooled."""
+    is_unsure: bool = False
+    """The judge would rather have a model or a person decide."""
 
 
 class Judge(Protocol):

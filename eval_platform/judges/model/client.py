@@ -1,0 +1,187 @@
+"""Questions to the judge model, each paid for once."""
+
+import hashlib
+import json
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from eval_platform.config.judging import JudgeModel
+from eval_platform.errors import UserError
+from eval_platform.judges.model.prompts import DATA_NOTICE
+from eval_platform.judges.model.replies import Replies
+from eval_platform.project import Project
+
+if TYPE_CHECKING:
+    from eval_platform.judges.model.endpoint import Endpoint
+
+Form = TypeVar("Form", bound=BaseModel)
+Request = dict[str, Any]
+
+_WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?|```\s*\Z", re.DOTALL)
+_REMINDER = " An earlier reply could not be read. Reply with the JSON object only."
+_BYTES_PER_TOKEN = 3.5
+_TYPICAL_REPLY_TOKENS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Reply(Generic[Form]):
+    """Either a value or an error. An error is an infrastructure failure, never a verdict."""
+
+    value: Form | None
+    error: str | None = None
+
+
+@dataclass
+class Preview:
+    """The calls that are not yet stored. Costs are None where the model's price is unknown."""
+
+    requests: set[str] = field(default_factory=set)
+    likely_usd: float | None = 0.0
+    most_usd: float | None = 0.0
+
+
+class ModelClient:
+    def __init__(self, settings: JudgeModel, task: str, project: Project) -> None:
+        self.settings, self.task = settings, task
+        self.preview: Preview | None = None
+        """Set this to count calls instead of making them."""
+        self._replies = Replies(project)
+        self._prices = _prices_per_million(settings)
+        self._endpoint: Endpoint | None = None
+        self._lock = threading.Lock()
+        if self._prices is None and "max_cost_usd" in settings.model_fields_set:
+            raise UserError(
+                f"judge_model.max_cost_usd: no price is known for '{settings.model}', so the cap cannot be kept. "
+                "Set input_usd_per_million and output_usd_per_million."
+            )
+
+    def ask(
+        self, instructions: str, rows: Sequence[Mapping[str, Any]], form: type[Form], *, vote: int = 0
+    ) -> list[Reply[Form]]:
+        """A reply per row, in order, parsed strictly as `form`. Each `vote` is a separate sample."""
+        texts = [json.dumps(row, ensure_ascii=False, default=str).encode(errors="replace").decode() for row in rows]
+        distinct = list(dict.fromkeys(texts))
+        schema = _closed(form.model_json_schema())
+        system = f"{instructions}\n\n{DATA_NOTICE}{json.dumps(schema, ensure_ascii=False)}"
+        pool = ThreadPoolExecutor(self.settings.concurrency)
+        try:
+            replies = pool.map(lambda text: self._reply(self._request(system, text, schema), form, vote), distinct)
+            by_text = dict(zip(distinct, replies, strict=True))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return [by_text[text] for text in texts]
+
+    def _request(self, system: str, text: str, schema: Mapping[str, Any]) -> Request:
+        settings = self.settings
+        request: Request = {
+            "model": settings.model,
+            "messages": [{"role": "system", "content": system}, {"role": "user", "content": text}],
+        }
+        if settings.temperature is not None or settings.votes == 1:
+            request["temperature"] = settings.temperature or 0.0
+        if settings.structured_output:
+            json_schema = {"name": "reply", "strict": True, "schema": schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": json_schema}
+        return request
+
+    def _reply(self, request: Request, form: type[Form], vote: int) -> Reply[Form]:
+        request_hash = hashlib.sha256(json.dumps([request, vote], sort_keys=True).encode()).hexdigest()
+        for text in self._replies.stored(request_hash):
+            if (value := _parse(text, form)) is not None:
+                return Reply(value)
+        if self.preview is not None:
+            self._count(self.preview, request, request_hash)
+            return Reply(None, "previewed only")
+        from eval_platform.judges.model.endpoint import CallError
+
+        system, user = request["messages"]
+        reminded = request | {"messages": [system | {"content": system["content"] + _REMINDER}, user]}
+        for attempt in (request, reminded):
+            try:
+                text = self._call(attempt, request_hash)
+            except CallError as error:
+                return Reply(None, str(error))
+            if (value := _parse(text, form)) is not None:
+                return Reply(value)
+        return Reply(None, f"the reply is not the JSON that was asked for: {text[:120]!r}")
+
+    def _call(self, request: Request, request_hash: str) -> str:
+        from eval_platform.judges.model.endpoint import CallError, Endpoint
+
+        with self._lock:
+            endpoint = self._endpoint = self._endpoint or Endpoint(self.settings)
+        most_usd, cap_usd = self._most_usd(request), self.settings.max_cost_usd
+        call_id = self._replies.reserve(request_hash, self.task, self.settings.model, most_usd, cap_usd)
+        if call_id is None:
+            raise CallError(f"not sent, since it could pass judge_model.max_cost_usd (${cap_usd:g})")
+        try:
+            completion = endpoint.complete(request)
+        except CallError:
+            self._replies.release(call_id)
+            raise
+        cost_usd = self._usd(
+            completion.input_tokens or _size(request) / _BYTES_PER_TOKEN,
+            completion.output_tokens or len(completion.text.encode()) / _BYTES_PER_TOKEN,
+        )
+        self._replies.complete(call_id, completion.text, completion.input_tokens, completion.output_tokens, cost_usd)
+        return completion.text
+
+    def _count(self, preview: Preview, request: Request, request_hash: str) -> None:
+        likely = self._usd(_size(request) / _BYTES_PER_TOKEN, min(_TYPICAL_REPLY_TOKENS, self.settings.max_tokens))
+        most = self._most_usd(request)
+        with self._lock:
+            if request_hash not in preview.requests:
+                preview.requests.add(request_hash)
+                preview.likely_usd = None if likely is None else (preview.likely_usd or 0) + likely
+                preview.most_usd = None if most is None else (preview.most_usd or 0) + most
+
+    def _most_usd(self, request: Request) -> float | None:
+        # No tokenizer makes more than one token of a byte.
+        return self._usd(_size(request), self.settings.max_tokens)
+
+    def _usd(self, input_tokens: float, output_tokens: float) -> float | None:
+        if self._prices is None:
+            return None
+        return (input_tokens * self._prices[0] + output_tokens * self._prices[1]) / 1e6
+
+
+def _size(request: Request) -> int:
+    return len(json.dumps(request, ensure_ascii=False).encode())
+
+
+def _parse(text: str, form: type[Form]) -> Form | None:
+    """The whole reply must be the object, so that a verdict quoted from the judged text is never picked up."""
+    try:
+        return form.model_validate_json(_WRAPPING.sub("", text), strict=True)
+    except ValidationError:
+        return None
+
+
+def _closed(schema: Any) -> Any:
+    """The schema with no room for further keys, as structured output requires."""
+    if isinstance(schema, list):
+        return [_closed(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    closed = {key: _closed(part) for key, part in schema.items() if not (key == "title" and isinstance(part, str))}
+    if schema.get("type") == "object" and "properties" in schema:
+        closed |= {"additionalProperties": False, "required": list(schema["properties"])}
+    return closed
+
+
+def _prices_per_million(settings: JudgeModel) -> tuple[float, float] | None:
+    if settings.input_usd_per_million is not None and settings.output_usd_per_million is not None:
+        return settings.input_usd_per_million, settings.output_usd_per_million
+    from genai_prices import Usage, calc_price
+
+    try:
+        price = calc_price(Usage(input_tokens=1000, output_tokens=1000), model_ref=settings.model)
+    except LookupError:
+        return None
+    return float(price.input_price) * 1000, float(price.output_price) * 1000

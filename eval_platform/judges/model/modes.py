@@ -1,0 +1,168 @@
+"""The three ways in which a model judges: against a reference, by a rubric, and between two outputs."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from eval_platform.config.judging import JudgingTaskKeys
+from eval_platform.judges.model.client import Form, ModelClient
+from eval_platform.judges.model.prompts import DEFAULT_CRITERIA, PROMPTS
+from eval_platform.judges.protocol import Case, Verdict
+
+STAGE = "model"
+# The field of a case that holds the other system's output, where the task names one in `versus`.
+VERSUS_FIELD = "versus_output"
+
+
+class _Equivalence(BaseModel):
+    reason: str
+    verdict: Literal["same", "different"]
+
+
+class _Grade(BaseModel):
+    reason: str
+    grade: Literal[1, 2, 3, 4, 5]
+
+
+class _Preference(BaseModel):
+    reason: str
+    winner: Literal["first", "second", "tie"]
+
+
+class _Cause(BaseModel):
+    reason: str
+    cause: Literal["knowledge", "reasoning", "hallucination", "tool", "lost_context"]
+
+
+@dataclass(frozen=True)
+class ModelJudge:
+    name: str
+    version: str
+    settings: JudgingTaskKeys
+    client: ModelClient
+
+    def judge(self, cases: Sequence[Case]) -> list[Verdict]:
+        settled = [self._without_model(case) for case in cases]
+        rest = [case for case, verdict in zip(cases, settled, strict=True) if verdict is None]
+        if self.name == "equivalence":
+            asked = iter(equivalence(self.client, rest))
+        else:
+            asked = iter(self._grade(rest) if self.name == "rubric" else self._compare(rest))
+        return [verdict or next(asked) for verdict in settled]
+
+    def _without_model(self, case: Case) -> Verdict | None:
+        if self.name == "equivalence" and not case.reference:
+            return Verdict("infra", 0.0, STAGE, reason="the item has no reference")
+        if self.name == "pairwise" and self._opponent(case) is None:
+            lacking = f"'{self.settings.versus}' has no output" if self.settings.versus else "there is no reference"
+            return Verdict("infra", 0.0, STAGE, reason=f"{lacking} to compare with")
+        if not case.output.strip():
+            return Verdict("invalid", 0.0, "exact", reason="the output is empty")
+        if self.name == "pairwise" and case.output == self._opponent(case):
+            return Verdict("wrong", 0.5, "exact", "tie", "the two outputs are the same")
+        return None
+
+    def _opponent(self, case: Case) -> str | None:
+        return case.fields.get(VERSUS_FIELD) if self.settings.versus else next(iter(case.reference), None)
+
+    def _instructions(self) -> str:
+        return f"{PROMPTS[self.name]}\n\nCriteria: {self.settings.rubric or DEFAULT_CRITERIA}"
+
+    def _grade(self, cases: Sequence[Case]) -> list[Verdict]:
+        verdicts = []
+        for votes in _poll(self.client, self._instructions(), [_material(case) for case in cases], _Grade):
+            if isinstance(votes, str):
+                verdicts.append(_failed(votes))
+                continue
+            # The median is on the same side of any pass mark as the majority.
+            grade = median_low(vote.grade for vote in votes)
+            reason = next(vote.reason for vote in votes if vote.grade == grade)
+            passed = grade >= self.settings.pass_mark
+            verdicts.append(
+                Verdict(
+                    "success" if passed else "wrong",
+                    float(passed),
+                    STAGE,
+                    str(grade),
+                    reason,
+                    metrics={"rubric": (grade - 1) / 4},
+                    is_unsure=len({vote.grade >= self.settings.pass_mark for vote in votes}) > 1,
+                )
+            )
+        return verdicts
+
+    def _compare(self, cases: Sequence[Case]) -> list[Verdict]:
+        rows = [
+            {"question": case.input, "first": first, "second": second}
+            for case in cases
+            for first, second in ((case.output, self._opponent(case)), (self._opponent(case), case.output))
+        ]
+        polls = _poll(self.client, self._instructions(), rows, _Preference)
+        return [_preference(ahead, behind) for ahead, behind in zip(polls[::2], polls[1::2], strict=True)]
+
+
+def equivalence(client: ModelClient, cases: Sequence[Case]) -> list[Verdict]:
+    verdicts = []
+    for votes in _poll(client, PROMPTS["equivalence"], [_material(case) for case in cases], _Equivalence):
+        if isinstance(votes, str):
+            verdicts.append(_failed(votes))
+            continue
+        winner, count = _commonest(votes, lambda vote: vote.verdict)
+        same = winner.verdict == "same"
+        reason = winner.reason + (f" ({count} of {len(votes)} votes)" if len(votes) > 1 else "")
+        status: Literal["success", "wrong"] = "success" if same else "wrong"
+        verdicts.append(Verdict(status, float(same), STAGE, reason=reason, is_unsure=count < len(votes)))
+    return verdicts
+
+
+def failure_causes(client: ModelClient, cases: Sequence[Case]) -> list[str | None]:
+    """The finer class of each wrong answer, or None where the call failed."""
+    polls = _poll(client, PROMPTS["failure"], [_material(case) for case in cases], _Cause)
+    return [None if isinstance(votes, str) else _commonest(votes, lambda vote: vote.cause)[0].cause for votes in polls]
+
+
+def _preference(ahead: list[_Preference] | str, behind: list[_Preference] | str) -> Verdict:
+    """A win or a loss must hold whether the output is shown ahead of the other or behind it."""
+    if isinstance(ahead, str) or isinstance(behind, str):
+        return _failed(ahead if isinstance(ahead, str) else str(behind))
+    as_first, as_second = _majority_winner(ahead), _majority_winner(behind)
+    outcome = {("first", "second"): "win", ("second", "first"): "loss"}.get((as_first, as_second), "tie")
+    is_consistent = outcome != "tie" or as_first == as_second == "tie"
+    reason = _commonest(ahead, lambda vote: vote.winner)[0].reason if is_consistent else "the two orders disagree"
+    score = {"win": 1.0, "tie": 0.5, "loss": 0.0}[outcome]
+    return Verdict("success" if outcome == "win" else "wrong", score, STAGE, outcome, reason, {}, not is_consistent)
+
+
+def _majority_winner(votes: list[_Preference]) -> str:
+    vote, count = _commonest(votes, lambda vote: vote.winner)
+    return vote.winner if 2 * count > len(votes) else "tie"
+
+
+def _poll(
+    client: ModelClient, instructions: str, rows: Sequence[Mapping[str, Any]], form: type[Form]
+) -> list[list[Form] | str]:
+    """Every vote on each row, or the error that kept one from being cast."""
+    rounds = [client.ask(instructions, rows, form, vote=vote) for vote in range(client.settings.votes)]
+    return [
+        next((reply.error for reply in replies if reply.error), None)
+        or [reply.value for reply in replies if reply.value is not None]
+        for replies in zip(*rounds, strict=True)
+    ]
+
+
+def _commonest(votes: list[Form], choice: Callable[[Form], Hashable]) -> tuple[Form, int]:
+    chosen, count = Counter(map(choice, votes)).most_common(1)[0]
+    return next(vote for vote in votes if choice(vote) == chosen), count
+
+
+def _material(case: Case) -> dict[str, Any]:
+    options = {"options": dict(case.choices)} if case.choices else {}
+    return {"question": case.input, **options, "references": list(case.reference), "output": case.output}
+
+
+def _failed(error: str) -> Verdict:
+    return Verdict("infra", 0.0, STAGE, reason=f"the judge model failed: {error}")
