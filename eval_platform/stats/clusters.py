@@ -10,7 +10,8 @@ import numpy as np
 from eval_platform.stats.sums import Moments, Sums
 
 # A sample with few failures cannot show how they clump: the bad cluster may simply not have been drawn. So the
-# measured design effect is raised towards that of this correlation, which counts for as much as this many clumps.
+# rarer they are, the more the measured design effect is raised towards that of this correlation, which counts for
+# as much as this many clumps. Both figures come from benchmarks/coverage.py.
 CAUTIOUS_CORRELATION = 0.3
 CAUTIOUS_CLUMPS = 2.0
 
@@ -91,9 +92,10 @@ def _design_effect(parts: Sequence[Part]) -> tuple[float, float]:
 
     concentration = float(shares @ shares)
     cautious = 1 + (concentration / inverse_n - 1) * CAUTIOUS_CORRELATION
-    if cautious > effect:
+    if cautious > effect and event_rate < 0.25:
+        rarity = (1 - 4 * event_rate) ** 2
         clumps = event_rate / inverse_n / cautious
-        effect += (cautious - effect) * CAUTIOUS_CLUMPS / (CAUTIOUS_CLUMPS + clumps)
+        effect += (cautious - effect) * rarity * CAUTIOUS_CLUMPS / (CAUTIOUS_CLUMPS + clumps)
 
     leverage = shares * shares / (1 - shares)
     df = 1 / (concentration + float(leverage.sum()) ** 2 - float(leverage @ leverage))  # Bell and McCaffrey

@@ -111,7 +111,7 @@ def tango_statistic(delta: float, flips: float, square: float, n: float) -> Call
 
 def _crossing(statistic: Callable[[float], float], inside: float, outside: float, critical: float) -> float:
     """Where the statistic reaches the critical value, by bisection."""
-    for _ in range(36):
+    for _ in range(32):
         middle = (inside + outside) / 2
         if abs(statistic(middle)) < critical:
             inside = middle

@@ -41,9 +41,12 @@ def items_needed(difference: Difference, n_items: int, distance: float) -> int |
     error = _error(difference)
     if error is None or abs(distance) < 1e-9:
         return None
-    growth = (_errors_needed(math.inf) * error / distance) ** 2
-    if math.isfinite(difference.df):
-        # More clusters bring more degrees of freedom too.
-        while _errors_needed(max(difference.df * growth, 1.0)) * error > abs(distance) * math.sqrt(growth) > 0:
-            growth *= 1.02
+    # The part of the width that stands for flips not yet seen shrinks with n, and the rest with its root.
+    seen = min(difference.standard_error or 0.0, error)
+    unseen = math.sqrt(error * error - seen * seen)
+    growth = max((_errors_needed(math.inf) * seen / distance) ** 2, 1 / n_items)
+    while _errors_needed(max(difference.df * growth, 1.0)) * math.hypot(
+        seen / math.sqrt(growth), unseen / growth
+    ) > abs(distance):
+        growth *= 1.01
     return math.ceil(n_items * growth)
