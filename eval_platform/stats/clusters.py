@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eval_platform.stats.sums import Moments, Sums
+from eval_platform.stats.sums import Floats, Moments, Sums
 
 # A sample with few failures cannot show how they clump: the bad cluster may simply not have been drawn. So the
 # rarer they are, the more the measured design effect is raised towards that of this correlation, which counts for
@@ -79,24 +79,31 @@ def _design_effect(parts: Sequence[Part]) -> tuple[float, float]:
     shifts, shares = np.zeros(len(positions)), np.zeros(len(positions))
     independent = inverse_n = event_rate = 0.0
     for part, place in zip(parts, places, strict=True):
-        sums, (mean, n, variance), share = part.sums, part.moments, part.weight / weight
-        whole = sums.weight.sum()
-        # The jackknife (CR3): how far the mean moves when each cluster is left out.
-        left_out = (sums.total - mean * sums.weight) / (whole - sums.weight)
-        shifts[place] += share * math.sqrt(1 - 1 / len(place)) * left_out
-        shares[place] += share * sums.weight / whole
+        sums, (_, n, variance), share = part.sums, part.moments, part.weight / weight
+        shifts[place] += share * jackknife_shifts(sums.total, sums.weight)
+        shares[place] += share * sums.weight / sums.weight.sum()
         independent += share * share * variance / n
         inverse_n += share * share / n
         event_rate += share * part.event_rate
     effect = max(1.0, float(shifts @ shifts) / independent) if independent > 1e-24 else 1.0
 
-    concentration = float(shares @ shares)
-    cautious = 1 + (concentration / inverse_n - 1) * CAUTIOUS_CORRELATION
+    cautious = 1 + (float(shares @ shares) / inverse_n - 1) * CAUTIOUS_CORRELATION
     if cautious > effect and event_rate < 0.25:
         rarity = (1 - 4 * event_rate) ** 2
         clumps = event_rate / inverse_n / cautious
         effect += (cautious - effect) * rarity * CAUTIOUS_CLUMPS / (CAUTIOUS_CLUMPS + clumps)
 
+    return effect, degrees_of_freedom(shares)
+
+
+def jackknife_shifts(totals: Floats, weights: Floats) -> Floats:
+    """How far the mean moves when each cluster is left out, scaled so that the squares add up to CR3's variance."""
+    whole = weights.sum()
+    left_out: Floats = (totals - totals.sum() / whole * weights) / (whole - weights)
+    return math.sqrt(1 - 1 / int(np.count_nonzero(weights))) * left_out
+
+
+def degrees_of_freedom(shares: Floats) -> float:
+    """Bell and McCaffrey's, from each cluster's share of the items."""
     leverage = shares * shares / (1 - shares)
-    df = 1 / (concentration + float(leverage.sum()) ** 2 - float(leverage @ leverage))  # Bell and McCaffrey
-    return effect, max(df, 1.0)
+    return max(1 / float(shares @ shares + leverage.sum() ** 2 - leverage @ leverage), 1.0)
