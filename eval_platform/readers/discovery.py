@@ -1,0 +1,168 @@
+"""Which files are logs, and of which format."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+
+from eval_platform.database import connect, parquet
+from eval_platform.errors import InputError, UserError
+from eval_platform.readers import table_files
+from eval_platform.readers.harnesses import HARNESS_READERS
+from eval_platform.readers.protocol import Log, Reader, ReadOptions
+from eval_platform.readers.table import TableReader
+from eval_platform.readers.table_columns import LOG_FIELDS, RESULT_FIELDS, field_of, likely_header, squeezed
+
+_TABLES = TableReader()
+_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".pq", ".xlsx"}
+_DOUBTFUL_SUFFIXES = {".json", ".txt", ".tab", ""}
+
+
+@dataclass
+class Found:
+    logs: list[Log] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)
+    """Files in a folder that are no log."""
+
+
+def reader_for(format: str, plugins: Sequence[Reader] = ()) -> Reader:
+    for reader in (*plugins, *HARNESS_READERS, _TABLES):
+        if reader.name == format:
+            return reader
+    raise UserError(f"No reader knows the format '{format}'. If it is your own, list it under `readers` in evals.yaml.")
+
+
+def find_logs(paths: Sequence[Path], plugins: Sequence[Reader] = (), options: ReadOptions | None = None) -> Found:
+    """Each log at or below `paths`, once. `options` tell how a table in a folder names its columns."""
+    found = Found()
+    files = _list_files(paths, found)
+    claimed: set[Path] = set()
+    failures: dict[Path, InputError] = {}
+    for path in files:
+        if path.resolve() in claimed:
+            continue
+        try:
+            log = _recognise(path, (*plugins, *HARNESS_READERS))
+        except InputError as error:
+            failures[path] = error
+            continue
+        if log is not None and all(log.path.resolve() != other.path.resolve() for other in found.logs):
+            found.logs.append(log)
+            claimed.update((log.root / name).resolve() for name in log.files)
+    others = []
+    for path, is_named in files.items():
+        if path.resolve() in claimed:
+            continue
+        try:
+            if path in failures:
+                raise failures[path]
+            if is_named or _is_result_table(path, options or ReadOptions()):
+                found.logs.append(Log(_TABLES.name, path.parent, (path.name,)))
+            else:
+                others.append(path)
+        except InputError as error:
+            if str(error) not in map(str, found.errors):
+                found.errors.append(error)
+    # Where a folder holds tables and nothing better, reading them says which --map they need.
+    is_last_resort = not found.logs and not found.errors
+    for path in others:
+        if is_last_resort and _suffix(path) in _TABLE_SUFFIXES:
+            found.logs.append(Log(_TABLES.name, path.parent, (path.name,)))
+        else:
+            found.skipped.append(path)
+    return found
+
+
+def _list_files(paths: Sequence[Path], found: Found) -> dict[Path, bool]:
+    """Each file once, with whether it was named rather than found in a folder."""
+    files: dict[Path, tuple[Path, bool]] = {}
+    for path in paths:
+        if path.is_dir():
+            for file in _walk(path, found, set()):
+                files.setdefault(file.resolve(), (file, False))
+        elif path.is_file():
+            files[path.resolve()] = (path, True)
+        elif path.exists():
+            found.errors.append(InputError(path, "this is a pipe or a device. Save its content to a file."))
+        else:
+            found.errors.append(InputError(path, "there is no such file or folder."))
+    return dict(files.values())
+
+
+def _walk(folder: Path, found: Found, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        found.errors.append(InputError(folder, f"it cannot be opened: {error.strerror}."))
+        return
+    for entry in entries:
+        is_litter = entry.name.startswith((".", "~$")) or entry.name in ("__MACOSX", "__pycache__")
+        is_store = entry.name == "store" and (folder / ".eval-platform").is_dir()
+        if is_litter or is_store or not (os.path.isdir(entry) or os.path.isfile(entry)):  # noqa: PTH112, PTH113
+            found.skipped.append(entry)
+        elif entry.is_dir():
+            yield from _walk(entry, found, seen)
+        else:
+            yield entry
+
+
+def _recognise(path: Path, readers: Sequence[Reader]) -> Log | None:
+    try:
+        with path.open("rb") as file:
+            head = file.read(table_files.HEAD_BYTES)
+    except OSError as error:
+        raise InputError(path, f"it cannot be opened: {error.strerror}.") from error
+    return next((log for reader in readers if (log := reader.recognise(path, head))), None)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_result_table(path: Path, options: ReadOptions) -> bool:
+    """Tells results from the datasets, summaries and notes that lie beside them."""
+    suffix = _suffix(path)
+    if suffix == ".eval":
+        raise InputError(path, "this is no readable Inspect log. Copy it again.")
+    if suffix not in _TABLE_SUFFIXES | _DOUBTFUL_SUFFIXES:
+        return False
+    try:
+        headers = _headers(path, options)
+    except InputError:
+        if suffix in _TABLE_SUFFIXES:
+            raise
+        return False
+    fields = {field_of(header) for header in headers}
+    fields |= {field for field, column in options.columns.items() if squeezed(column) in map(squeezed, headers)}
+    has_result = bool(fields & set(RESULT_FIELDS))
+    has_system = bool(fields & {"system", "model"})
+    if "item_id" in fields:
+        return has_result or has_system
+    has_other_id = likely_header("item_id", headers) is not None
+    return suffix in _TABLE_SUFFIXES and has_system and (has_other_id or (has_result and "task" in fields))
+
+
+def _headers(path: Path, options: ReadOptions) -> list[str]:
+    expected = [*LOG_FIELDS, *filter(None, options.columns.values())]
+    match table_files.format_of(path, options.encoding):
+        case "delimited":
+            return table_files.delimited_layout(path, options.encoding, expected).headers
+        case "workbook":
+            return table_files.workbook_rows(path, expected)[0].headers
+        case "json":
+            with closing(table_files.json_records(path, options.encoding)) as records:
+                return [key for _, record in islice(records, 1) for key in record]
+        case "parquet":
+            try:
+                with connect() as db:
+                    return [name for name, *_ in db.execute(f"describe from {parquet(path.absolute())}").fetchall()]
+            except duckdb.Error as error:
+                raise InputError(path, "the Parquet file is cut off or damaged. Copy or write it again.") from error

@@ -1,0 +1,98 @@
+"""Writing rows to Parquet, and the digest of what was written."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from eval_platform.database import Connection, connect, literal, parquet
+from eval_platform.hashing import digest
+from eval_platform.readers.rows import HASH_COLUMNS, ROW_COLUMNS, TRIAL_COLUMNS
+from eval_platform.store.files import PARTIAL_SUFFIX
+
+# The fastest level pays for hashing the text, at a tenth more bytes. Small row groups keep memory flat.
+PARQUET_OPTIONS = "format parquet, compression zstd, compression_level 1, row_group_size 16384, row_group_size_bytes '16MB'"
+# Each thread holds buffers for the largest row allowed, and all must fit in the memory limit.
+_MAX_THREADS = 4
+
+
+class Summary(NamedTuple):
+    rows_digest: str
+    n_rows: int
+    has_repeats: bool
+    last_created_at: str | None
+
+
+@contextmanager
+def workspace(folder: Path | None = None) -> Iterator[tuple[Connection, Path]]:
+    """A connection, and a scratch folder in `folder` from which finished files can be renamed."""
+    if folder is not None:
+        folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as scratch, connect() as db:
+        db.execute(f"set threads = least(current_setting('threads'), {_MAX_THREADS})")
+        yield db, Path(scratch).absolute()
+
+
+def select_rows(values: Mapping[str, str]) -> str:
+    """The select list of stored rows. `values` gives SQL for the columns that there are, and for `prompt`."""
+    values = dict(values)
+    for name in ("input", "output"):
+        if name in values:
+            values[f"{name}_hash"] = f"md5_number_lower({values[name]})"
+    values["prompt_hash"] = values.get("input_hash", "null")
+    if "prompt" in values:
+        values["prompt_hash"] = f"coalesce(md5_number_lower({values['prompt']}), {values['prompt_hash']})"
+    return ", ".join(f"({values.get(name, 'null')})::{kind} as {name}" for name, kind in ROW_COLUMNS.items())
+
+
+def write_rows(db: Connection, query: str, keys: Sequence[str], scratch: Path) -> list[Path]:
+    """Write the rows of `query` to a file for each `rows_key` in `keys`."""
+    files = [scratch / f"{key}.parquet" for key in keys]
+    if len(keys) == 1:
+        db.execute(f"copy ({query}) to {literal(files[0])} ({PARQUET_OPTIONS})")
+        return files
+    parts = Path(tempfile.mkdtemp(dir=scratch))
+    db.execute(f"""
+        set partitioned_write_flush_threshold = 16384;
+        copy ({query}) to {literal(parts)} ({PARQUET_OPTIONS}, partition_by rows_key, write_partition_columns)
+    """)
+    for key, file in zip(keys, files, strict=True):
+        pieces = list((parts / f"rows_key={key}").iterdir())
+        if len(pieces) == 1:
+            pieces[0].replace(file)
+        else:
+            db.execute(f"copy (from {parquet(*pieces)}) to {literal(file)} ({PARQUET_OPTIONS})")
+    return files
+
+
+def _row_text() -> str:
+    """All that a row says. Unknown values leave no trace, so a column added later changes no digest."""
+    parts = []
+    for name, kind in (TRIAL_COLUMNS | HASH_COLUMNS).items():
+        if kind == "VARCHAR[]":
+            parts.append(f"'{name}=' || to_json({name})")
+        elif kind == "TIMESTAMP":
+            parts.append(f"'{name}=' || epoch_us({name})")
+        elif kind != "VARCHAR":
+            parts.append(f"'{name}=' || {name}")
+        elif f"{name}_hash" not in HASH_COLUMNS:
+            parts.append(f"'{name}=' || strlen({name}) || ':' || {name}")
+    return f"concat_ws(';', {', '.join(parts)})"
+
+
+def summarise(db: Connection, files: Sequence[Path]) -> dict[str, Summary]:
+    """By `rows_key`. A sum of the rows' hashes does not depend on their order."""
+    rows = db.execute(f"""
+        select rows_key, sum(md5_number_lower({_row_text()})), count(*), count(distinct (item_id, trial)),
+            strftime(max(created_at), '%Y-%m-%dT%H:%M:%S+00:00')
+        from {parquet(*files)} group by rows_key
+    """).fetchall()
+    return {key: Summary(digest(total, n), n, distinct < n, last) for key, total, n, distinct, last in rows}
+
+
+def first_repeat(db: Connection, file: Path) -> tuple[str, str]:
+    """An item and a trial that `file` holds twice."""
+    query = f"select item_id, trial from {parquet(file)} group by all having count(*) > 1 order by all limit 1"
+    [(item_id, trial)] = db.execute(query).fetchall()
+    return item_id, trial
