@@ -144,4 +144,6 @@ def _write_spooled(
             select item_id, {row_checks.first_broken(rules)} as broken, {row_checks.shown_value(rules)}
             from {source} where broken is not null order by all limit 1
         """).fetchall()
-        raise InputError(path, f"item {item_id!r} of {header.task!r}: {row_checks.explain(rules[index], shown)}") from None
+        raise InputError(
+            path, f"item {item_id!r} of {header.task!r}: {row_checks.explain(rules[index], shown)}"
+        ) from None

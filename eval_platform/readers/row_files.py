@@ -12,7 +12,9 @@ from eval_platform.readers.rows import HASH_COLUMNS, ROW_COLUMNS, TRIAL_COLUMNS
 from eval_platform.store.files import PARTIAL_SUFFIX
 
 # The fastest level pays for hashing the text, at a tenth more bytes. Small row groups keep memory flat.
-PARQUET_OPTIONS = "format parquet, compression zstd, compression_level 1, row_group_size 16384, row_group_size_bytes '16MB'"
+PARQUET_OPTIONS = (
+    "format parquet, compression zstd, compression_level 1, row_group_size 16384, row_group_size_bytes '16MB'"
+)
 # Each thread holds buffers for the largest row allowed, and all must fit in the memory limit.
 _MAX_THREADS = 4
 

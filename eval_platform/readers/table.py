@@ -71,7 +71,9 @@ class TableLog:
         self.cells = Cells(self.table, self.mapping)
         for field, given in (("task", options.task), ("system", options.system)):
             if given is None:
-                cause = f"the row has no `{field}`. Fill it in on every row, or delete the row if it is a note or a total."
+                cause = (
+                    f"the row has no `{field}`. Fill it in on every row, or delete the row if it is a note or a total."
+                )
                 self.cells.rules.insert(0, Rule(f"{field} is null", "''", cause))
         if "trial" in self.mapping:
             self.cells.values["trial"] = f"coalesce({self.cells.values['trial']}, '1')"

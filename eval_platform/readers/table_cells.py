@@ -144,7 +144,9 @@ class Cells:
                 return f"coalesce(try_cast({text} as double), {_flag(text)}) = 1"
             case "created_at":
                 self.table.db.execute("set TimeZone = 'UTC'")
-                self._require(name, "which is no date, or could be two. Write it like 2026-03-01 or 2026-03-01T14:30:00Z.")
+                self._require(
+                    name, "which is no date, or could be two. Write it like 2026-03-01 or 2026-03-01T14:30:00Z."
+                )
                 return _moment(text)
             case "error":
                 return f"case when lower({text}) not in {literal([*UNKNOWN, 'false', '0'])} then {text} end"
@@ -156,7 +158,9 @@ class Cells:
             text = f"regexp_replace({text}, '^(US)?[$]|([$]|USD)$', '')"
         if name in ("score", "confidence"):
             share = f"try_cast(replace(left({text}, -1), ',', '.') || 'e-2' as double)"
-            slow = f"case when ends_with({text}, '%') then {share} else try_cast(replace({text}, ',', '.') as double) end"
+            slow = (
+                f"case when ends_with({text}, '%') then {share} else try_cast(replace({text}, ',', '.') as double) end"
+            )
             slow = f"coalesce({slow}, {_flag(text)})" if name == "score" else slow
         else:
             is_grouped_by_commas = rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?')"
@@ -171,7 +175,11 @@ class Cells:
                 else replace({text}, ',', '.') end as double)"""
         number = f"nullif(coalesce(try_cast({raw} as double), {slow}), 'nan'::double)"
         if name not in COUNT_FIELDS:
-            words = "Write a number from 0 to 1, true or false, or pass or fail" if name == "score" else "Write it like 1234.5"
+            words = (
+                "Write a number from 0 to 1, true or false, or pass or fail"
+                if name == "score"
+                else "Write it like 1234.5"
+            )
             self._require(name, f"which is no number, or could be two. {words}, and leave it empty where unknown.")
             return f"{number} + 0.0"
         self._require(name, "which is no whole number, or could be two. Write it like 1234, or leave it empty.")
@@ -189,7 +197,9 @@ class Cells:
         # A prompt is hashed, and kept as a tag because it may as well be a template's name.
         if "prompt" in tags:
             self.values["prompt"] = f"nullif({tags['prompt']}::json ->> '$', '')"
-        pairs = {name: f"case when ends_with({tag}, '.0') then left({tag}, -2) else {tag} end" for name, tag in tags.items()}
+        pairs = {
+            name: f"case when ends_with({tag}, '.0') then left({tag}, -2) else {tag} end" for name, tag in tags.items()
+        }
         if "tags" not in tags:
             return _object(pairs)
         own = _unwrapped(tags["tags"])
@@ -216,7 +226,9 @@ def _object(values: Mapping[str, str]) -> str:
 def _unwrapped(value: str) -> str:
     """A list or an object that was saved as text, as itself."""
     text = f"({value}::json ->> '$')"
-    return f"""case when starts_with({value}, '"') and {is_structure(text)} then json({text})::varchar else {value} end"""
+    return (
+        f"""case when starts_with({value}, '"') and {is_structure(text)} then json({text})::varchar else {value} end"""
+    )
 
 
 def _flag(text: str) -> str:

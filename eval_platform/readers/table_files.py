@@ -90,7 +90,9 @@ class Layout:
         return any(stripped) and [stripped[0].lstrip("\ufeff"), *stripped[1:]] != self.header_cells
 
 
-def _delimited(path: Path, encoding: str | None, separator: str, *, strict: bool = True) -> Generator[Record, None, None]:
+def _delimited(
+    path: Path, encoding: str | None, separator: str, *, strict: bool = True
+) -> Generator[Record, None, None]:
     csv.field_size_limit(limits.MAX_ROW_BYTES)
     start, size = 1, 0
 
@@ -114,7 +116,9 @@ def _delimited(path: Path, encoding: str | None, separator: str, *, strict: bool
                 start, size = reader.line_num + 1, 0
         except csv.Error as error:
             cause = "a quoted cell is not closed, or has text after its closing quote. "
-            raise InputError(path, cause + 'Check that the file is whole, and write a quote in a cell as "".', start) from error
+            raise InputError(
+                path, cause + 'Check that the file is whole, and write a quote in a cell as "".', start
+            ) from error
 
 
 def _find_header(records: Sequence[Record], expected: Sequence[str]) -> tuple[tuple[bool, int, int], Record] | None:
@@ -260,7 +264,9 @@ def _bad_json(path: Path, error: json.JSONDecodeError, line: int, start: int, *,
     before = error.doc[start : error.pos].rstrip()
     fix = "The file may be cut off: copy it again, or delete this row." if is_cut else "Mend or delete this row."
     cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-    return InputError(path, f"this is not valid JSON: {cause} after {before[-30:]!r}. {fix}", line + _count_lines(before))
+    return InputError(
+        path, f"this is not valid JSON: {cause} after {before[-30:]!r}. {fix}", line + _count_lines(before)
+    )
 
 
 def whole_text(text: str) -> str:

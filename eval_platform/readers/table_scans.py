@@ -210,7 +210,8 @@ class DelimitedTable(Table):
         grouping = list(filter(is_grouping, self.headers))
         cells = [self._cell(header) for header in self.headers]
         patterns = " ".join(
-            f"when regexp_full_match(@, {literal(pattern)}) then {kind.value}" for kind, pattern in _KIND_PATTERNS.items()
+            f"when regexp_full_match(@, {literal(pattern)}) then {kind.value}"
+            for kind, pattern in _KIND_PATTERNS.items()
         )
         kind = f"case when @ is null then 0 {patterns} when {is_structure('@')} then {Kind.JSON.value} else {Kind.TEXT.value} end"
         found_kinds = ", ".join(f"bit_or({kind.replace('@', cell)})" for cell in cells)
