@@ -1,0 +1,145 @@
+"""The header and the samples of a log, whichever of its two formats it is in."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from eval_platform.errors import InputError
+from eval_platform.readers import log_json
+from eval_platform.readers.inspect_ai.archive import Archive, open_archive
+from eval_platform.readers.inspect_ai.records import Sample
+from eval_platform.readers.redaction import Redactor, may_hold_secret, redact_document, to_json
+
+ZIP_MAGIC = b"PK\x03\x04"
+# Only a run that ended has the first.
+HEADERS = ("header.json", "_journal/start.json")
+_SAMPLE = re.compile(r"samples/.*_epoch_\d+(/sample)?\.json")
+_DECODER = msgspec.json.Decoder(Sample)
+_HEADER_KEYS = ("status", "eval", "plan", "results", "error")
+
+_HEADER_CONFIG = ("eval", "plan", "error", "config_updates", "results.scores.*.params")
+_EVENT_CONFIG = (
+    *("config", "error", "traceback", "traceback_ansi", "tools.*.options", "sample.sandbox"),
+    *(f"call.request.{key}" for key in ("headers", "extra_headers", "extra_query", "extra_body", "mcp_servers")),
+    *(f"call.request.{key}" for key in ("api_key", "base_url", "tools", "generation_config.http_options")),
+)
+_SAMPLE_CONFIG = ("sandbox", "error", "error_retries", *(f"events.*.{path}" for path in _EVENT_CONFIG))
+
+
+def is_archive(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+
+
+def read_log(path: Path) -> tuple[dict[str, Any], Iterator[Sample]]:
+    """The header, and the samples as they are read. A JSON log's header is complete once they are used up."""
+    header: dict[str, Any] = {}
+    steps = _from_archive(path, header) if is_archive(path) else _from_json(path, header)
+    next(steps)
+    return header, filter(None, steps)
+
+
+def _from_archive(path: Path, header: dict[str, Any]) -> Iterator[Sample | None]:
+    with open_archive(path) as archive:
+        name = next((name for name in HEADERS if name in archive.members), None)
+        if name is None:
+            raise InputError(path, "the archive has no header.json, so it is not a whole Inspect log. Copy it again.")
+        header.update(log_json.parse(archive.read(name), path))
+        yield None
+        chunks: dict[str, list[str]] = {}
+        for name in archive.members:
+            if chunk := re.fullmatch(r"(samples/.*/(?:messages|events|attachments))/\d+\.json", name):
+                chunks.setdefault(chunk[1], []).append(name)
+        for name in archive.members:
+            if match := _SAMPLE.fullmatch(name):
+                yield _chunked_sample(archive, name, chunks) if match[1] else _decode(archive.read(name), path)
+
+
+def _decode(data: bytes, path: Path) -> Sample:
+    try:
+        return _DECODER.decode(data)
+    except msgspec.DecodeError:
+        # msgspec refuses a bare NaN, which Inspect writes for a sample that it could not score.
+        return msgspec.convert(log_json.parse(data, path), Sample)
+
+
+def _chunked_sample(archive: Archive, name: str, chunks: dict[str, list[str]]) -> Sample:
+    """A large sample may be a folder: a shell, and its messages, events and attachments in numbered pieces."""
+    folder = name.removesuffix("/sample.json")
+
+    def load(member: str) -> Any:
+        return log_json.parse(archive.read(member), archive.path)
+
+    def sequence(kind: str) -> list[Any]:
+        pieces = sorted(chunks.get(f"{folder}/{kind}", []), key=lambda piece: int(Path(piece).stem))
+        return [item for piece in pieces for item in load(piece)]
+
+    shell, messages = load(name), sequence("messages")
+    shell["messages"] = [message for start, end in shell.get("message_refs", []) for message in messages[start:end]]
+    shell["events"] = sequence("events")
+    shell["attachments"] = {str(index): text for index, text in enumerate(sequence("attachments"))}
+    if f"{folder}/metadata.json" in archive.members:
+        shell["metadata"] = load(f"{folder}/metadata.json")
+    return msgspec.convert(shell, Sample)
+
+
+def _from_json(path: Path, header: dict[str, Any]) -> Iterator[Sample | None]:
+    has_begun = False
+    with log_json.open_cursor(path) as cursor:
+        for key in cursor.keys():  # noqa: SIM118
+            if key in _HEADER_KEYS:
+                header[key] = cursor.value()
+            elif key == "samples" and cursor.peek() == "[":
+                has_begun = True
+                yield None
+                for _ in cursor.positions():
+                    yield msgspec.convert(cursor.unchecked_value(), Sample)
+            else:
+                cursor.skip()
+        cursor.expect_end()
+    if not has_begun:
+        yield None
+
+
+def redact_log(source: Path, target: Path) -> bool:
+    if not is_archive(source):
+        return redact_document(source, target, [*_HEADER_CONFIG, *(f"samples.*.{path}" for path in _SAMPLE_CONFIG)])
+    redactor = Redactor()
+    with open_archive(source) as archive:
+
+        def redacted(name: str, data: bytes) -> Any:
+            return redactor.at(log_json.parse(data, source), _config_paths(name))
+
+        holders = set()
+        for name in filter(_config_paths, archive.members):
+            if may_hold_secret(data := archive.read(name)):
+                n_before = redactor.n_replaced
+                redacted(name, data)
+                if redactor.n_replaced > n_before:
+                    holders.add(name)
+        if not holders:
+            return False
+        with zipfile.ZipFile(target, "w") as copy:
+            for name in archive.members:
+                data = to_json(redacted(name, archive.read(name))) if name in holders else archive.read(name)
+                # A bare ZipInfo has a fixed date, so the same log always gives the same bytes.
+                copy.writestr(zipfile.ZipInfo(name), redactor.without_echoes(data), zipfile.ZIP_DEFLATED, 3)
+    return True
+
+
+def _config_paths(member: str) -> tuple[str, ...]:
+    if member in HEADERS:
+        return _HEADER_CONFIG
+    if _SAMPLE.fullmatch(member):
+        return _SAMPLE_CONFIG
+    if member.startswith("_journal/config_updates/") and member.endswith(".json"):
+        return ("*",)
+    if "summaries" in member and member.endswith(".json"):
+        return ("*.error",)
+    if re.search(r"/events/\d+\.json$", member):
+        return tuple(f"*.{path}" for path in _EVENT_CONFIG)
+    return ()
