@@ -1,0 +1,165 @@
+"""What a section is made of. Sections say what to show; the templates and scripts decide how it looks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from eval_platform.report.scales import Scale
+
+Tone = Literal["", "good", "bad", "warn", "quiet", "accent"]
+# What the item browser opens on: any of `task`, `system`, `versus`, `slice` and `show`.
+ItemFilter = Mapping[str, str]
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str
+    note: str = ""
+    """A quieter second line."""
+    tone: Tone = ""
+    hint: str = ""
+    """Shown on hover or focus."""
+    shade: str = ""
+    """A heat map's class, from `scales.shade` or `scales.signed_shade`."""
+    opens_items: bool = False
+    """A link to the item browser, under the filters of the cell's table, column and row together."""
+
+
+@dataclass(slots=True)
+class Span:
+    """A value and its interval, drawn on the column's scale."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    tone: Tone = ""
+    start: float | None = None
+    """Where the value moved from, drawn hollow."""
+    is_bar: bool = False
+    """A bar from zero instead of a dot."""
+
+
+@dataclass(slots=True)
+class Stack:
+    """Shares of a whole, by the name of their colour."""
+
+    shares: Mapping[str, float]
+
+
+@dataclass(slots=True)
+class Column:
+    title: str
+    kind: Literal["name", "text", "number", "plot", "heat"] = "number"
+    scale: Scale | None = None
+    items: ItemFilter | None = None
+    swatch: str = ""
+    """The part of a `Stack` that this column counts."""
+
+
+@dataclass(slots=True)
+class Line:
+    """A row of a table."""
+
+    cells: Sequence[Cell | Span | Stack | str]
+    items: ItemFilter | None = None
+    is_strong: bool = False
+
+
+@dataclass
+class Table:
+    columns: Sequence[Column]
+    lines: Sequence[Line]
+    title: str = ""
+    note: str = ""
+    items: ItemFilter | None = None
+    fold_after: int = 12
+    """On screen, further rows wait behind a button."""
+
+
+@dataclass(slots=True)
+class Point:
+    x: float
+    y: float
+    low: float | None = None
+    high: float | None = None
+    label: str = ""
+    hint: str = ""
+    items: ItemFilter | None = None
+
+
+@dataclass
+class Series:
+    name: str
+    points: Sequence[Point]
+    mark: Literal["dots", "line", "curve", "steps", "rule"] = "dots"
+    """A line has dots and a band, a curve has neither, and a rule is a dashed guide."""
+    style: int | Literal["quiet", "simulated"] = 0
+    """A number picks a colour together with a shape and a dash."""
+
+
+@dataclass
+class Chart:
+    description: str
+    """What a screen reader says."""
+    x_title: str
+    x: Scale
+    y_title: str
+    y: Scale
+    series: Sequence[Series]
+    title: str = ""
+    note: str = ""
+
+
+@dataclass
+class Text:
+    text: str
+    tone: Tone = ""
+    badge: str = ""
+    """A word set before the text, such as a verdict."""
+
+
+@dataclass
+class Facts:
+    """Labelled lists of statements."""
+
+    entries: Sequence[tuple[str, Sequence[str]]]
+    title: str = ""
+
+
+@dataclass
+class Beside:
+    """Blocks that share a row where the screen is wide enough."""
+
+    blocks: Sequence["Block"]
+
+
+@dataclass
+class Details:
+    """Blocks that stay closed until asked for."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+@dataclass
+class Switch:
+    """Views of which one shows at a time, the most important first. Switches with one name move together.
+
+    A view is only worked out if the file has room for it.
+    """
+
+    name: str
+    views: Mapping[str, Callable[[], Iterable["Block"]]]
+
+
+Block = Table | Chart | Text | Facts | Beside | Details | Switch
+
+
+@dataclass
+class Section:
+    id: str
+    title: str
+    intro: str
+    blocks: Sequence[Block]
+    tables: Sequence[str] = field(default_factory=list)
+    """Where in the warehouse its numbers are."""

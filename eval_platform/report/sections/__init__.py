@@ -1,0 +1,1 @@
+"""A module per section of the report. Each turns published tables into blocks."""

@@ -1,0 +1,162 @@
+// Draws a `Chart` block at the width it is given, and again when that changes.
+
+const SHAPES = [
+  "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0",
+  "M-4.5-4.5h9v9h-9z",
+  "M0-6L6 4.5H-6z",
+  "M0-6L6 0L0 6L-6 0z",
+  "M0 6L6-4.5H-6z",
+  "M-2-6h4v4h4v4h-4v4h-4v-4h-4v-4h4z",
+];
+const CROWD = 40;
+const LONGEST_TAG = 36;
+
+const classOf = (series) => `s${typeof series.style === "number" ? series.style % SHAPES.length : series.style}`;
+const shapeOf = ({ style }) => SHAPES[{ quiet: 0, simulated: 3 }[style] ?? style % SHAPES.length];
+const hasDots = (series) => series.mark === "dots" || series.mark === "line";
+const hasInterval = (point) => point.low !== undefined && point.high !== undefined;
+
+function textWidth(text) {
+  textWidth.pen ??= document.createElement("canvas").getContext("2d");
+  textWidth.pen.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+  return textWidth.pen.measureText(text).width;
+}
+
+function projection(scale, from, to) {
+  const warp = scale.is_log ? Math.log : (value) => value;
+  const [low, high] = [warp(scale.low), warp(scale.high)];
+  return (value) => +(from + ((warp(value) - low) / (high - low)) * (to - from)).toFixed(1);
+}
+
+function drawAxes(chart, frame, x, y) {
+  const room = (frame.right - frame.left) / chart.x.ticks.length;
+  const every = Math.ceil((Math.max(...chart.x.ticks.map(([, label]) => textWidth(label))) + 10) / room);
+  return svg(
+    "g",
+    { "aria-hidden": true },
+    chart.y.ticks.flatMap(([value, label]) => [
+      svg("line", { class: "grid", x1: frame.left, x2: frame.right, y1: y(value), y2: y(value) }),
+      svg("text", { x: frame.left - 8, y: y(value) + 4, "text-anchor": "end" }, label),
+    ]),
+    chart.x.ticks.flatMap(([value, label], index) => [
+      svg("line", { class: "grid", x1: x(value), x2: x(value), y1: frame.top, y2: frame.bottom }),
+      index % every === 0 && svg("text", { x: x(value), y: frame.bottom + 18, "text-anchor": "middle" }, label),
+    ]),
+    svg("line", { class: "base", x1: frame.left, x2: frame.right, y1: frame.bottom, y2: frame.bottom }),
+    svg("text", { class: "title", y: 12 }, chart.y_title),
+    svg("text", { class: "title", x: frame.right, y: frame.bottom + 38, "text-anchor": "end" }, chart.x_title),
+  );
+}
+
+function drawDot(series, point, x, y) {
+  const size = series.points.length > CROWD ? 0.55 : series.mark === "line" ? 0.8 : 1.1;
+  return svg(
+    point.items ? "a" : "g",
+    {
+      href: point.items && "#items",
+      "data-items": point.items && JSON.stringify(point.items),
+      "data-hint": point.hint,
+      "aria-label": point.hint,
+      transform: `translate(${x(point.x)} ${y(point.y)}) scale(${size})`,
+    },
+    svg("circle", { class: "target", r: 11 }),
+    svg("path", { class: "dot", d: shapeOf(series) }),
+  );
+}
+
+function drawSeries(series, x, y) {
+  const { points, mark } = series;
+  const bounded = points.filter(hasInterval);
+  const trace = (some, key) => some.map((point) => `${x(point.x)} ${y(point[key])}`).join("L");
+  const parts = [];
+  if (mark === "dots") {
+    for (const point of bounded) {
+      parts.push(svg("path", { class: "whisker", d: `M${x(point.x)} ${y(point.low)}V${y(point.high)}` }));
+    }
+  } else if (mark === "steps") {
+    const corners = points.map((point, index) => `${index ? "H" : "M"}${x(point.x)}${index ? "V" : " "}${y(point.y)}`);
+    parts.push(svg("path", { class: "path steps", d: corners.join("") }));
+  } else {
+    if (bounded.length > 1) {
+      parts.push(svg("path", { class: "band", d: `M${trace(bounded, "high")}L${trace([...bounded].reverse(), "low")}z` }));
+    }
+    parts.push(svg("path", { class: `path ${mark}`, d: `M${trace(points, "y")}` }));
+  }
+  if (hasDots(series)) parts.push(...points.map((point) => drawDot(series, point, x, y)));
+  return svg("g", { class: `series ${classOf(series)} ${points.length > CROWD ? "crowded" : ""}` }, parts);
+}
+
+// Each label takes the first free place beside its point. One that finds none is left to the tooltip.
+function drawTags(chart, frame, x, y) {
+  const dots = chart.series.filter(hasDots).flatMap((series) => series.points.map((point) => ({ series, point })));
+  const inTheWay = dots.filter(({ point }) => point.label || dots.length <= CROWD);
+  const taken = inTheWay.map(({ point }) => ({ left: x(point.x) - 6, top: y(point.y) - 6, width: 12, height: 12 }));
+  const overlaps = (a, b) =>
+    a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height;
+  const fits = (box) =>
+    box.left >= frame.left && box.left + box.width <= frame.right + 12 && box.top >= frame.top - 8 &&
+    box.top + box.height <= frame.bottom && !taken.some((other) => overlaps(box, other));
+
+  return dots.filter(({ point }) => point.label).map(({ series, point }) => {
+    const letters = [...point.label];
+    const half = LONGEST_TAG / 2;
+    const text = letters.length > LONGEST_TAG ? [...letters.slice(0, half - 1), "…", ...letters.slice(-half)].join("") : point.label;
+    const width = textWidth(text);
+    const places = [[10, -7], [-10 - width, -7], [6, -21], [-6 - width, -21], [6, 7], [-6 - width, 7], [-width / 2, -23], [-width / 2, 9]];
+    const box = places.map(([dx, dy]) => ({ left: x(point.x) + dx, top: y(point.y) + dy, width, height: 14 })).find(fits);
+    if (!box) return undefined;
+    taken.push(box);
+    return svg("text", { class: `tag ${classOf(series)}`, x: box.left, y: box.top + 11, "aria-hidden": true }, text);
+  });
+}
+
+function drawLegend(chart) {
+  const entries = chart.series.filter((series) => series.name && series.points.length).map((series) => {
+    const key = svg(
+      "svg",
+      { class: `series ${classOf(series)}`, width: 24, height: 14, viewBox: "-12 -7 24 14", "aria-hidden": true },
+      series.mark !== "dots" && svg("path", { class: `path ${series.mark}`, d: "M-12 0H12" }),
+      hasDots(series) && svg("path", { class: "dot", d: shapeOf(series) }),
+    );
+    return html("li", {}, key, series.name);
+  });
+  return html("ul", { class: "legend" }, entries);
+}
+
+function drawChart(canvas, width) {
+  const data = canvas.querySelector("script");
+  const chart = JSON.parse(data.textContent);
+  const height = Math.round(Math.min(Math.max(width * 0.62, 300), 400));
+  const left = Math.max(...chart.y.ticks.map(([, label]) => textWidth(label))) + 12;
+  const frame = { left, right: width - 18, top: 30, bottom: height - 44 };
+  const x = projection(chart.x, frame.left, frame.right);
+  const y = projection(chart.y, frame.bottom, frame.top);
+  const picture = svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": chart.description },
+    drawAxes(chart, frame, x, y),
+    // The first series matters most, so it is drawn last, on top.
+    chart.series.filter((series) => series.points.length).map((series) => drawSeries(series, x, y)).reverse(),
+    drawTags(chart, frame, x, y),
+  );
+  const leftOf = (link) => link.transform.baseVal[0].matrix.e;
+  const links = all("a", picture).sort((a, b) => leftOf(a) - leftOf(b));
+  rove(picture, links, (link, across, down) => links[links.indexOf(link) + across + down]);
+  canvas.replaceChildren(data, drawLegend(chart), picture);
+}
+
+function setUpCharts() {
+  const drawnAt = new WeakMap();
+  const redraw = (canvas) => {
+    const width = canvas.clientWidth;
+    if (!width || drawnAt.get(canvas) === width) return;
+    drawnAt.set(canvas, width);
+    drawChart(canvas, width);
+  };
+  // Drawing changes the height, which an observer may not do in its own callback.
+  const observer = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => redraw(target))));
+  for (const canvas of all(".canvas")) {
+    redraw(canvas);
+    observer.observe(canvas);
+  }
+}

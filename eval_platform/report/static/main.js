@@ -1,0 +1,18 @@
+function markCurrentSection() {
+  const links = all("nav a");
+  const update = () => {
+    const passed = links.filter((link) => document.querySelector(link.hash).getBoundingClientRect().top < innerHeight / 3);
+    const current = passed.at(-1) ?? links[0];
+    links.forEach((link) => (link.ariaCurrent = link === current ? "location" : null));
+  };
+  addEventListener("scroll", update, { passive: true });
+  update();
+}
+
+document.documentElement.classList.add("scripted");
+setUpSwitches();
+setUpTables();
+setUpCharts();
+setUpItems();
+setUpTooltip();
+markCurrentSection();

@@ -1,0 +1,124 @@
+"""Numbers and lists as the report writes them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+UNKNOWN = "–"
+
+
+def _typeset(number: str) -> str:
+    return number.replace("-", "−")
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    """Without an exponent, and without dropping a digit before the point."""
+    if value is None or not math.isfinite(value):
+        return UNKNOWN
+    if abs(value) >= 10**digits:
+        return _typeset(f"{value:,.0f}")
+    return _typeset(f"{Decimal(f'{value + 0.0:#.{digits}g}'):f}")
+
+
+def plain(value: float) -> str:
+    """A round number, such as a tick, with no trailing zeros."""
+    return _typeset(f"{Decimal(f'{value + 0.0:.10g}'):,f}")
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    """Never 0% or 100% unless it is exactly that."""
+    if share is None or not math.isfinite(share):
+        return UNKNOWN
+    least = 10.0**-decimals
+    if 1e-9 < share * 100 <= least / 2:
+        return f"<{least:.{decimals}f}%"
+    if 1e-9 < 100 - share * 100 <= least / 2:
+        return f">{100 - least:.{decimals}f}%"
+    return _typeset(f"{share * 100:.{decimals}f}%")
+
+
+def percent_tick(share: float) -> str:
+    return plain(share * 100) + "%"
+
+
+def dollars(value: float | None) -> str:
+    return UNKNOWN if value is None else "$" + significant(value)
+
+
+def seconds(value: float | None) -> str:
+    return UNKNOWN if value is None else significant(value) + " s"
+
+
+def whole(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.0f}"
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    shown = list(names) if len(names) <= most else [*names[: most - 1], count(len(names) - most + 1, "other")]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def sentence(identifier: str) -> str:
+    """`weight_mismatch` as `Weight mismatch`."""
+    words = identifier.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How one metric reads. Rates are percentages, and their differences are points."""
+
+    name: str = "score"
+    is_rate: bool = True
+    higher_is_better: bool = True
+
+    @property
+    def title(self) -> str:
+        return "Score" if self.name == "score" else self.name
+
+    def value(self, value: float | None) -> str:
+        return percent(value) if self.is_rate else significant(value, 4)
+
+    def bare(self, value: float | None) -> str:
+        """Without the per cent sign, for places that already show the unit."""
+        return self.value(value).removesuffix("%")
+
+    def tick(self, value: float) -> str:
+        return percent_tick(value) if self.is_rate else plain(value)
+
+    def interval(self, low: float | None, high: float | None) -> str:
+        return "no interval" if low is None or high is None else f"{self.bare(low)} to {self.bare(high)}"
+
+    def change(self, delta: float | None) -> str:
+        if delta is None or not math.isfinite(delta):
+            return UNKNOWN
+        size = f"{abs(delta) * 100:.1f}" if self.is_rate else significant(abs(delta))
+        return size if abs(delta) < 1e-12 else ("+" if delta > 0 else "−") + size
+
+    def change_tick(self, delta: float) -> str:
+        return ("+" if delta > 0 else "") + plain(delta * 100 if self.is_rate else delta)
+
+    def change_interval(self, low: float | None, high: float | None) -> str:
+        return "no interval" if low is None or high is None else f"{self.change(low)} to {self.change(high)}"
+
+    @property
+    def change_unit(self) -> str:
+        return "points" if self.is_rate else self.name
+
+    def merit(self, value: float) -> float:
+        """The value, turned so that more is better."""
+        return value if self.higher_is_better else -value
+
+
+RATE = Measure()
