@@ -60,9 +60,9 @@ def _predictions(run: Run) -> dict[JudgedTrial, LabelSet]:
     if run.task.classes.threshold:
         return thresholded(run)
     labels = labels_of(run)
-    if labels.probability_source in ("probabilities", "choice_logprobs") and not labels.settings.multi_label:
-        if not any(trial.output for trial in run.executed):
-            return {trial: frozenset([max(odds, key=odds.__getitem__)]) for trial, odds in labels.scores.items()}
+    has_top_class = labels.probability_source in ("probabilities", "choice_logprobs")
+    if has_top_class and not labels.settings.multi_label and not any(trial.output for trial in run.executed):
+        return {trial: frozenset([max(odds, key=odds.__getitem__)]) for trial, odds in labels.scores.items()}
     run.require("output")
     return {trial: labels.predicted(trial) for trial in labels.truths}
 

@@ -10,12 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from eval_platform.config.model import Config, Task
 from eval_platform.errors import UserError
 from eval_platform.statuses import GAPS, Status
+
+if TYPE_CHECKING:
+    from eval_platform.judges.model.client import ModelClient
 
 T = TypeVar("T")
 Settings = Mapping[str, str]
@@ -79,6 +82,11 @@ class Run:
     task: Task = field(default_factory=Task)
     config: Config = field(default_factory=Config)
     root: Path = Path()
+    task_name: str = ""
+    client: "ModelClient | None" = None
+    """The judge model's client, if the caller has one to share."""
+    failed_calls: list[str] = field(default_factory=list)
+    """Errors from the judge model. Results worked out despite one are incomplete, and should not be kept."""
     _shared: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
