@@ -64,6 +64,12 @@ def _mend_surrogates(value: Any, text: str) -> Any:
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
+def read_head(path: Path) -> bytes:
+    """As much of a file as `Reader.recognise` is given."""
+    with path.open("rb") as file:
+        return file.read(64 * 1024)
+
+
 def load(path: Path) -> Any:
     """A whole document, for the small files that describe a run."""
     limits.check_document_size(path, path.stat().st_size)

@@ -10,26 +10,6 @@ MAX_TAG_CHARS = 100
 # A count in a header is believed only this far, so that one wrong number cannot fill the disk with missing rows.
 MAX_MISSING_TRIALS = 5_000_000
 _ANSWER_FIELD = re.compile(r"(.*_)?(answer|label|target|gold|solution|reference|output)s?(_?(key|index|idx))?", re.I)
-_LETTERED_OPTION = re.compile(r"^ *\(?([A-Z])[.):] +(.*)$", re.MULTILINE)
-
-
-def letter(index: int) -> str:
-    """A, B, … Z, AA, AB, …"""
-    return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
-
-
-def lettered(options: Iterable[Any]) -> dict[str, str]:
-    return {letter(index): str(option).strip() for index, option in enumerate(options)}
-
-
-def split_options(question: str) -> tuple[str, dict[str, str] | None]:
-    """A question that ends in lines `A. …`, `B. …`, as its stem and its options."""
-    found = list(_LETTERED_OPTION.finditer(question))
-    first = max((index for index, match in enumerate(found) if match[1] == "A"), default=len(found))
-    options = {match[1]: match[2].strip() for match in found[first:]}
-    if len(options) < 2 or list(options) != [letter(index) for index in range(len(options))]:
-        return question, None
-    return question[: found[first].start()].strip(), options
 
 
 def probability(logprobs: Sequence[float], index: int) -> float | None:

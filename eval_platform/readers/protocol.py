@@ -107,6 +107,8 @@ class ReportedFigure:
     slice_key: str = "all"
     slice_value: str = "all"
     note: str | None = None
+    score_scale: float | None = None
+    """Set on a share of right answers in a log without verdicts: the judge's `score` times this stands beside it."""
 
 
 @dataclass

@@ -53,7 +53,7 @@ class Choice(Struct, gc=False):
 
 
 class Output(Struct, gc=False):
-    choices: list[Choice] = []  # noqa: RUF012
+    choices: list[Choice] = []
     completion: str | None = None
     usage: Usage | None = None
     time: float | None = None
@@ -82,8 +82,8 @@ class Event(Struct, gc=False):
 
 
 class Transcript(Struct, gc=False):
-    events: list[Event] = []  # noqa: RUF012
-    content: dict[str, str] = {}  # noqa: RUF012
+    events: list[Event] = []
+    content: dict[str, str] = {}
 
 
 class Score(Struct, gc=False):
@@ -96,12 +96,12 @@ class Sample(Struct, gc=False):
     input: str | list[Message] = ""
     choices: list[str] | None = None
     target: str | list[str] = ""
-    messages: list[Message] = []  # noqa: RUF012
+    messages: list[Message] = []
     output: Output | None = None
     scores: dict[str, Score] | None = None
     metadata: dict[str, Any] | None = None
-    events: list[Event] = []  # noqa: RUF012
-    model_usage: dict[str, Usage] = {}  # noqa: RUF012
+    events: list[Event] = []
+    model_usage: dict[str, Usage] = {}
     started_at: str | None = None
     total_time: float | None = None
     working_time: float | None = None
@@ -109,7 +109,7 @@ class Sample(Struct, gc=False):
     error_retries: list[Problem] | None = None
     limit: Problem | None = None
     invalidation: Any = None
-    attachments: dict[str, str] = {}  # noqa: RUF012
+    attachments: dict[str, str] = {}
     # The earliest logs have one score, and keep events and attachments in a transcript.
     score: Score | None = None
     transcript: Transcript | None = None

@@ -4,15 +4,16 @@ import json
 from dataclasses import dataclass
 
 from eval_platform.readers.inspect_ai.records import CallOutput, Event, Message, Sample, Usage
-from eval_platform.readers.log_values import item_tags, lettered, utc_time
+from eval_platform.readers.log_values import item_tags, utc_time
 from eval_platform.readers.protocol import Trial
+from eval_platform.readers.questions import lettered
 from eval_platform.readers.token_buckets import add_tokens
 
 _ATTACHMENT = "attachment://"
 _FINISH_REASONS = {"max_tokens": "length", "model_length": "length", "unknown": None}
 _TIME_LIMITS = ("time", "working")
 # From this version on, `input_tokens` leaves out cached tokens for every provider.
-_CACHE_APART_SINCE = (0, 3, 184)
+_CACHE_APART_SINCE = (0, 3, 185)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from eval_platform.readers.lm_eval.figures import ItemValues, describe_metrics, 
 from eval_platform.readers.lm_eval.results import HARNESS, Results, Subject, metric_name
 from eval_platform.readers.lm_eval.samples import row_metrics, to_trial
 from eval_platform.readers.log_errors import expecting, guarded
+from eval_platform.readers.log_json import read_head
 from eval_platform.readers.log_values import check_missing_count
 from eval_platform.readers.protocol import IncompleteLogError, Log, Part, ReadOptions, RunHeader, Trial
 from eval_platform.readers.redaction import Redactor, redact_document, redact_lines
@@ -19,7 +20,6 @@ from eval_platform.readers.redaction import Redactor, redact_document, redact_li
 _STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?)\.jsonl?$")
 _RESULTS = re.compile(rb'"results":\s*\{\s*"[^"]+":\s*\{\s*"(?:alias"|name"|[^",]+,[^"]+"|acc")|"n-shot":\s*\{')
 _SAMPLES = re.compile(rb'\s*\[?\s*\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{')
-_HEAD_BYTES = 64 * 1024
 _RESULTS_CONFIG = ("config", "configs", "model_name", "model_name_sanitized", "samples.*.*.arguments.*.*.*")
 _SAMPLE_CONFIG = "arguments.*.*.*"
 
@@ -33,13 +33,13 @@ class LmEvalReader:
         if not _is_samples(head):
             return None
         for other in _same_run(path):
-            if _is_results(_head(other)) and path.name in (samples := _samples_beside(other)):
+            if _is_results(read_head(other)) and path.name in (samples := _samples_beside(other)):
                 return Log(self.name, path.parent, (other.name, *samples))
         return Log(self.name, path.parent, (path.name,))
 
     def redact(self, source: Path, target: Path) -> bool:
         with expecting(HARNESS, source):
-            if not _is_samples(head := _head(source)):
+            if not _is_samples(head := read_head(source)):
                 return redact_document(source, target, _RESULTS_CONFIG)
             # Before 0.4.3 a samples file was named after model_args, keys and all.
             if Redactor().text(name := source.name.replace("__", "=")) != name:
@@ -50,11 +50,6 @@ class LmEvalReader:
 
     def read(self, log: Log, options: ReadOptions) -> Iterator[Part]:
         return guarded(HARNESS, log.path, _parts(log))
-
-
-def _head(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_HEAD_BYTES)
 
 
 def _is_list(head: bytes) -> bool:
@@ -84,7 +79,7 @@ def _same_run(path: Path) -> list[Path]:
 
 
 def _samples_beside(results: Path) -> list[str]:
-    return [other.name for other in _same_run(results) if _is_samples(_head(other))]
+    return [other.name for other in _same_run(results) if _is_samples(read_head(other))]
 
 
 def _task_in_name(name: str) -> str:
@@ -92,7 +87,7 @@ def _task_in_name(name: str) -> str:
 
 
 def _parts(log: Log) -> Iterator[Part]:
-    if _is_samples(_head(log.path)):
+    if _is_samples(read_head(log.path)):
         task = _task_in_name(log.path.name)
         results, files = Results.absent(task, _stamp(log.path.name)), {task: log.path}
     else:
@@ -155,7 +150,7 @@ def _trials(
 
 
 def _rows(results: Results, subject: Subject, path: Path) -> Iterator[tuple[int | None, Any]]:
-    head = _head(path)
+    head = read_head(path)
     if not _is_samples(head):
         return ((None, row) for row in results.embedded_samples[subject.name])
     return ((None, row) for row in log_json.list_items(path)) if _is_list(head) else log_json.lines(path)

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from eval_platform.readers.lm_eval.results import Subject
-from eval_platform.readers.log_values import chat_text, item_tags, letter, lettered, probability
+from eval_platform.readers.log_values import chat_text, item_tags, probability
 from eval_platform.readers.protocol import Trial
+from eval_platform.readers.questions import letter, lettered, set_reference
 
 _NOT_METRICS = frozenset(("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics")) | {
     "doc_hash",
@@ -17,7 +18,6 @@ _NOT_METRICS = frozenset(("doc_id", "doc", "target", "arguments", "resps", "filt
 }
 _QUESTION_FIELDS = ("question", "Question", "problem", "query", "prompt", "input", "text", "sentence")
 _OPTION_FIELD = re.compile(r"[A-J]|op[a-e]|(option|choice|answer|sol|ending|distractor)_?([0-9]|[A-Ja-j])")
-_WORKED_ANSWER = re.compile(r"\n#### *(-?[\d.,]+)\s*$")
 _INSTRUCTION_FIELDS = ("instruction_id_list", "kwargs")
 _MAX_PRINTED_LIST_CHARS = 100_000
 
@@ -127,12 +127,7 @@ def _add_generation(trial: Trial, row: dict[str, Any], subject: Subject, targets
     labels = subject.config.get("doc_to_choice")
     if isinstance(labels, list) and len(references) == 1 and references[0].isdecimal():
         references = [str(label) for label in labels[int(references[0]) :][:1]] or references
-    choices = lettered(_listed_options(doc))
-    if len(references) == 1 and (worked := _WORKED_ANSWER.search(references[0])):
-        references, trial.answer_type = [worked[1]], "number"
-    elif len(references) == 1 and references[0].strip("()") in choices:
-        references, trial.choices, trial.answer_type = [references[0].strip("()")], choices, "choice"
-    trial.reference = references or None
+    set_reference(trial, references, lettered(_listed_options(doc)))
 
 
 def _has_list_of(doc: dict[str, Any], targets: list[Any]) -> bool:
