@@ -59,7 +59,7 @@ def _write_parts(
             raise InputError(log.path, f"it has no rows for {header.system!r} on {header.task!r}.")
         logged_names[key] = names
         file = _write_spooled(db, log.path, header, spool, widest, fields, key)
-        summary = row_files.summarise(db, [file])[key]
+        summary = row_files.summarise(db, [file], fields)[key]
         if summary.has_repeats:
             item_id, trial = row_files.first_repeat(db, file)
             cause = f"item {item_id!r}, trial {trial!r}, of {header.task!r} is logged twice."
@@ -132,7 +132,6 @@ def _write_spooled(
     if "reference" in fields:
         values["reference"] = "case when len(reference) > 0 then reference end"
     if "created_at" in fields:
-        db.execute("set TimeZone = 'UTC'")
         values["created_at"] = "try_cast(created_at as timestamptz)"
     try:
         return row_files.write_rows(db, f"select {row_files.select_rows(values)} from {source}", [key], spool.parent)[0]

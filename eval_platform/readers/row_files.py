@@ -1,10 +1,14 @@
 """Writing rows to Parquet, and the digest of what was written."""
 
+import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
+
+import duckdb
 
 from eval_platform.database import Connection, connect, literal, parquet
 from eval_platform.hashing import digest
@@ -17,6 +21,7 @@ PARQUET_OPTIONS = (
 )
 # Each thread holds buffers for the largest row allowed, and all must fit in the memory limit.
 _MAX_THREADS = 4
+_kept = threading.local()
 
 
 class Summary(NamedTuple):
@@ -26,14 +31,38 @@ class Summary(NamedTuple):
     last_created_at: str | None
 
 
+def _connection() -> Connection:
+    """Kept for each thread and process, since connecting costs more than reading a small file."""
+    connections = _kept.__dict__
+    if (key := f"pid_{os.getpid()}") not in connections:
+        connections[key] = connect().execute(
+            f"set threads = least(current_setting('threads'), {_MAX_THREADS}); "
+            "set enable_external_file_cache = false; set TimeZone = 'UTC'; set partitioned_write_flush_threshold = 16384"
+        )
+    return cast(Connection, connections[key])
+
+
 @contextmanager
 def workspace(folder: Path | None = None) -> Iterator[tuple[Connection, Path]]:
     """A connection, and a scratch folder in `folder` from which finished files can be renamed."""
     if folder is not None:
         folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as scratch, connect() as db:
-        db.execute(f"set threads = least(current_setting('threads'), {_MAX_THREADS})")
-        yield db, Path(scratch).absolute()
+    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as scratch:
+        try:
+            yield _connection(), Path(scratch).absolute()
+        except duckdb.Error:
+            # Some failures leave a database unusable, and the next file must not suffer for it.
+            _kept.__dict__.pop(f"pid_{os.getpid()}", None)
+            raise
+
+
+def fetch_in_order(db: Connection, query: str) -> list[tuple[Any, ...]]:
+    """The rows of `query`, with files read from top to bottom."""
+    db.execute("set preserve_insertion_order = true")
+    try:
+        return db.execute(query).fetchall()
+    finally:
+        db.execute("set preserve_insertion_order = false")
 
 
 def select_rows(values: Mapping[str, str]) -> str:
@@ -55,10 +84,9 @@ def write_rows(db: Connection, query: str, keys: Sequence[str], scratch: Path) -
         db.execute(f"copy ({query}) to {literal(files[0])} ({PARQUET_OPTIONS})")
         return files
     parts = Path(tempfile.mkdtemp(dir=scratch))
-    db.execute(f"""
-        set partitioned_write_flush_threshold = 16384;
-        copy ({query}) to {literal(parts)} ({PARQUET_OPTIONS}, partition_by rows_key, write_partition_columns)
-    """)
+    db.execute(
+        f"copy ({query}) to {literal(parts)} ({PARQUET_OPTIONS}, partition_by rows_key, write_partition_columns)"
+    )
     for key, file in zip(keys, files, strict=True):
         pieces = list((parts / f"rows_key={key}").iterdir())
         if len(pieces) == 1:
@@ -68,10 +96,12 @@ def write_rows(db: Connection, query: str, keys: Sequence[str], scratch: Path) -
     return files
 
 
-def _row_text() -> str:
+def _row_text(filled: Collection[str]) -> str:
     """All that a row says. Unknown values leave no trace, so a column added later changes no digest."""
     parts = []
     for name, kind in (TRIAL_COLUMNS | HASH_COLUMNS).items():
+        if name not in filled and name not in HASH_COLUMNS:
+            continue
         if kind == "VARCHAR[]":
             parts.append(f"'{name}=' || to_json({name})")
         elif kind == "TIMESTAMP":
@@ -83,10 +113,10 @@ def _row_text() -> str:
     return f"concat_ws(';', {', '.join(parts)})"
 
 
-def summarise(db: Connection, files: Sequence[Path]) -> dict[str, Summary]:
-    """By `rows_key`. A sum of the rows' hashes does not depend on their order."""
+def summarise(db: Connection, files: Sequence[Path], filled: Collection[str]) -> dict[str, Summary]:
+    """By `rows_key`, where only the columns in `filled` have values. A sum of the rows' hashes does not depend on their order."""
     rows = db.execute(f"""
-        select rows_key, sum(md5_number_lower({_row_text()})), count(*), count(distinct (item_id, trial)),
+        select rows_key, sum(md5_number_lower({_row_text(filled)})), count(*), count(distinct (item_id, trial)),
             strftime(max(created_at), '%Y-%m-%dT%H:%M:%S+00:00')
         from {parquet(*files)} group by rows_key
     """).fetchall()

@@ -48,7 +48,7 @@ def _records(path: Path, encoding: str | None, expected: Sequence[str]) -> tuple
                 table = ParquetTable(db, path, None, scratch)
                 table.survey()
                 query = table.select({f"c{position}": header for position, header in enumerate(table.headers)}, {})
-                rows = table.attempt(lambda: db.execute(f"set preserve_insertion_order = true; {query}").fetchall())
+                rows = table.attempt(lambda: row_files.fetch_in_order(db, query))
             return table.headers, [(line, list(map(_text, row))) for line, row in enumerate(rows, start=1)]
 
 

@@ -1,6 +1,7 @@
 """Plain tables with a row per trial: CSV and its kin, JSON, JSON Lines, Parquet and workbooks."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from eval_platform.readers.table_scans import Group, open_table, too_many_runs
 from eval_platform.statuses import GAPS
 
 _JOINER = "\x1f"
+_SUMMARY_LABELS = ("Total", "TOTAL", "Grand Total", "Average", "AVERAGE", "Mean")
 
 
 class TableReader:
@@ -75,8 +77,8 @@ class TableLog:
                     f"the row has no `{field}`. Fill it in on every row, or delete the row if it is a note or a total."
                 )
                 self.cells.rules.insert(0, Rule(f"{field} is null", "''", cause))
-        if "trial" in self.mapping:
-            self.cells.values["trial"] = f"coalesce({self.cells.values['trial']}, '1')"
+        cause = "`item_id` is {}, which looks like a summary of the other rows. Delete the row, or change the id."
+        self.cells.rules.append(Rule(f"item_id in {_SUMMARY_LABELS}", "item_id", cause))
 
     @property
     def spare_headers(self) -> list[str]:
@@ -151,6 +153,17 @@ class TableLog:
             settings={"revision": said["revision"]} if said["revision"] else {},
         )
 
+    def _check_spellings(self, runs: Sequence[tuple[str, str]]) -> None:
+        """A slip of the shift key would otherwise split a run in two, each with a plausible score."""
+        for field, names in zip(("system", "task"), zip(*runs, strict=True), strict=True):
+            spellings: dict[str, str] = {}
+            for name in names:
+                plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+                if (other := spellings.setdefault(plain, name)) != name:
+                    [(row,)] = self.cells.find(f"{field} = {literal(other)}")
+                    cause = f"the {field} is spelled {other!r} here and {name!r} elsewhere."
+                    raise self.table.error(f"{cause} Spell them alike, or give them names that differ more.", row)
+
     def _values(self, runs: Mapping[tuple[str, str], Sequence[Group]], keys: Sequence[str]) -> dict[str, str]:
         names = ", ".join(literal(_JOINER.join(run)) for run in runs)
         # An enum is a hash look-up. A join might be planned with the whole file on its build side.
@@ -173,13 +186,15 @@ class TableLog:
         """Write each run to `<rows_key>.parquet` in the scratch folder."""
         db, runs = self.table.db, self._runs()
         keys = [digest(log_key, *run) for run in runs]
-        columns = row_files.select_rows(self._values(runs, keys))
+        values = self._values(runs, keys)
+        columns = row_files.select_rows(values)
         files = self.cells.run(
             lambda: row_files.write_rows(db, f"select {columns} from {self.cells.query}", keys, self.table.scratch)
         )
         headers = [self._header(*run, groups) for run, groups in runs.items()]
+        self._check_spellings(list(runs))
         self.cells.check_nesting(parquet(*files))
-        summaries = row_files.summarise(db, files)
+        summaries = row_files.summarise(db, files, values)
         logged = []
         for run, key, file, header in zip(runs, keys, files, headers, strict=True):
             if summaries[key].has_repeats:

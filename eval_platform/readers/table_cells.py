@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import duckdb
 
 from eval_platform.database import literal
-from eval_platform.readers import limits
+from eval_platform.readers import limits, row_files
 from eval_platform.readers.row_checks import (
     AMOUNT_FIELDS,
     BROKEN_RULE,
@@ -28,6 +28,7 @@ NUMBER_FIELDS = ("score", "confidence", *COUNT_FIELDS, *AMOUNT_FIELDS)
 YES = ("true", "pass", "passed", "yes", "y", "correct", "right", "wahr", "vrai", "verdadero", "✓", "✔", "✅")
 NO = ("false", "fail", "failed", "no", "n", "incorrect", "wrong", "falsch", "faux", "falso", "✗", "✘", "❌")
 UNKNOWN = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "–", "—")
+_UNITS = {"cost_usd": "|(US)?[$]|USD", "latency_s": "|s$", "queue_s": "|s$"}
 _STATUS_SPELLINGS = {"correct": "success", "incorrect": "wrong", "refused": "refusal", "timedout": "timeout"}
 _DAYS = ("%Y%m%d", "%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
@@ -42,6 +43,7 @@ class Cells:
     """Field to header. Every other column becomes a tag."""
     rules: list[Rule] = field(default_factory=list)
     values: dict[str, str] = field(default_factory=dict)
+    _steps: dict[str, str] = field(default_factory=dict)
     _texts: dict[str, str] = field(default_factory=dict)
     _structures: dict[str, str] = field(default_factory=dict)
 
@@ -64,8 +66,10 @@ class Cells:
 
     @property
     def query(self) -> str:
-        values = ", ".join(f"{value} as {name}" for name, value in self.values.items())
-        return f"(select *, {values} from ({self.table.select(self._texts, self._structures)}))"
+        query = self.table.select(self._texts, self._structures)
+        for columns in filter(None, (self._steps, self.values)):
+            query = f"select *, {', '.join(f'{value} as {name}' for name, value in columns.items())} from ({query})"
+        return f"({query})"
 
     def run(self, write: Callable[[], Result]) -> Result:
         """Call `write`, whose query is guarded by `rules`. If a row breaks one, say which row and why."""
@@ -84,26 +88,30 @@ class Cells:
 
     def find(self, condition: str, shown: Sequence[str] = (), limit: int = 1) -> list[tuple[Any, ...]]:
         """The first rows that meet `condition`: the place of each, counted from 1, and the values in `shown`."""
-        self.table.db.execute("set preserve_insertion_order = true")
-        return self.table.db.execute(f"""
-            select {", ".join(["place", *shown])} from (select *, row_number() over () as place from {self.query})
-            where {condition} limit {limit}
-        """).fetchall()
+        numbered = f"(select *, row_number() over () as place from {self.query})"
+        query = f"select {', '.join(['place', *shown])} from {numbered} where {condition} limit {limit}"
+        return row_files.fetch_in_order(self.table.db, query)
 
     def check_nesting(self, written: str) -> None:
         """Refuse a list or an object in the table expression `written` that is nested too deeply."""
-        for column in {"tags", "details"} & self.values.keys():
-            signs = rf"""regexp_replace({column}, '"([^"\\]|\\.)*"|[^\[\]{{}}"]+', '', 'g')"""
-            could_be = f"case when strlen({column}) > {2 * limits.MAX_DEPTH} then len(string_split({column}, '[')) + len(string_split({column}, '{{')) > {limits.MAX_DEPTH} end"
-            cursor = self.table.db.execute(f"select distinct {signs} from {written} where {could_be}")
-            while batch := cursor.fetchmany(100):
-                if any(limits.is_too_deep(outline.encode()) for (outline,) in batch):
-                    deepest = next(outline for (outline,) in batch if limits.is_too_deep(outline.encode()))
-                    [(row,)] = self.find(f"{signs} = {literal(deepest)}")
+        for column in ("tags", "details"):
+            if self.values.get(column, "'{}'") == "'{}'":
+                continue
+            brackets = rf"""regexp_replace({column}, '"([^"\\]|\\.)*"|[^\[\]{{}}"]+', '', 'g')"""
+            opened = f"strlen({column}) - strlen(replace(replace({column}, '[', ''), '{{', ''))"
+            cursor = self.table.db.execute(f"select {brackets} from {written} where {opened} > {limits.MAX_DEPTH}")
+            for (outline,) in iter(cursor.fetchone, None):
+                if limits.is_too_deep(outline.encode()):
+                    [(row,)] = self.find(f"{brackets} = {literal(outline)}")
                     raise self.table.error(limits.too_deep(self.table.path).cause, row)
 
-    def _require(self, name: str, cause: str) -> None:
-        is_unread = f"case when {name} is null then lower({trimmed(f'raw_{name}')}) not in {literal(UNKNOWN)} end"
+    def _step(self, name: str, value: str) -> str:
+        """Name a value that is used more than once. Long SQL takes longer to plan than a small file takes to read."""
+        self._steps[name] = value
+        return name
+
+    def _require(self, name: str, text: str, cause: str) -> None:
+        is_unread = f"case when {name} is null then not list_contains({_words(UNKNOWN)}, lower({text})) end"
         self.rules.append(Rule(is_unread, f"raw_{name}", f"{self._label(name)} is {{}}, {cause}"))
 
     def _label(self, name: str) -> str:
@@ -114,9 +122,13 @@ class Cells:
         text = trimmed(raw)
         if name in NUMBER_FIELDS:
             return self._number(name, raw)
+        if name in ("status", "is_cache_hit", "created_at", "error"):
+            text = self._step(f"text_{name}", text)
         match name:
             case "input":
                 return f"nullif({raw}, '')"
+            case "trial":
+                return rf"coalesce(regexp_replace({text}, '^(\d+)\.0$', '\1'), '1')"
             case "output":
                 return raw
             case "reference":
@@ -140,12 +152,11 @@ class Cells:
             case "answer_type":
                 return f"regexp_replace(lower({text}), '[ -]', '_', 'g')"
             case "is_cache_hit":
-                self._require(name, "which is neither true nor false.")
+                self._require(name, text, "which is neither true nor false.")
                 return f"coalesce(try_cast({text} as double), {_flag(text)}) = 1"
             case "created_at":
-                self.table.db.execute("set TimeZone = 'UTC'")
                 self._require(
-                    name, "which is no date, or could be two. Write it like 2026-03-01 or 2026-03-01T14:30:00Z."
+                    name, text, "which is no date, or could be two. Write it like 2026-03-01 or 2026-03-01T14:30:00Z."
                 )
                 return _moment(text)
             case "error":
@@ -153,9 +164,9 @@ class Cells:
         return text
 
     def _number(self, name: str, raw: str) -> str:
-        text = f"regexp_replace(replace({trimmed(raw)}, '−', '-'), '[ \u00a0\u202f''’]', '', 'g')"
-        if name == "cost_usd":
-            text = f"regexp_replace({text}, '^(US)?[$]|([$]|USD)$', '')"
+        noise = r"[\s\p{Z}'’]" + _UNITS.get(name, "")
+        tidied = f"nullif(lower(regexp_replace(replace({raw}, '−', '-'), {literal(noise)}, '', 'g')), '')"
+        text = self._step(f"text_{name}", f"case when try_cast({raw} as double) is null then {tidied} end")
         if name in ("score", "confidence"):
             share = f"try_cast(replace(left({text}, -1), ',', '.') || 'e-2' as double)"
             slow = (
@@ -180,9 +191,12 @@ class Cells:
                 if name == "score"
                 else "Write it like 1234.5"
             )
-            self._require(name, f"which is no number, or could be two. {words}, and leave it empty where unknown.")
+            self._require(
+                name, text, f"which is no number, or could be two. {words}, and leave it empty where unknown."
+            )
             return f"{number} + 0.0"
-        self._require(name, "which is no whole number, or could be two. Write it like 1234, or leave it empty.")
+        cause = "which is no whole number, or could be two. Write it like 1234, or leave it empty."
+        self._require(name, trimmed(raw), cause)
         thousands = f"replace({raw}, '.', '')::double" if self.table.has_decimal_comma else "null"
         is_open = rf"contains({raw}, '.') and regexp_full_match({raw}, '[1-9]\d{{0,2}}\.\d{{3}}')"
         whole = f"case when {is_open} then {thousands} else {number} end"
@@ -231,8 +245,13 @@ def _unwrapped(value: str) -> str:
     )
 
 
+def _words(words: Sequence[str]) -> str:
+    return f"string_split({literal(' '.join(words))}, ' ')"
+
+
 def _flag(text: str) -> str:
-    return f"case when lower({text}) in {literal(YES)} then 1 when lower({text}) in {literal(NO)} then 0 end"
+    is_yes, is_no = (f"list_contains({_words(words)}, lower({text}))" for words in (YES, NO))
+    return f"case when {is_yes} then 1 when {is_no} then 0 end"
 
 
 def _choices(value: str) -> str:

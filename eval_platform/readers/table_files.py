@@ -30,7 +30,7 @@ HEAD_BYTES = 64 * 1024
 _HEAD_RECORDS = 50
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]]|[{\[]\s*$)')
 _BETWEEN_OBJECTS = re.compile(r"[\s,\ufeff]*")
-_UNDECODED = re.compile("[\udc80-\udcff\0]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -44,7 +44,7 @@ def format_of(path: Path, encoding: str | None) -> Format:
     with _open_text(path, encoding) as file:
         text = file.read(HEAD_BYTES)
     is_named_json = bool({".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in path.suffixes[-2:]})
-    return "json" if _JSON_START.match(text) or (is_named_json and text.lstrip()[:1] in ("{", "[")) else "delimited"
+    return "json" if _JSON_START.match(text) or is_named_json else "delimited"
 
 
 def is_utf8(encoding: str | None) -> bool:
@@ -83,6 +83,8 @@ class Layout:
     header_line: int
     separator: str = ","
     sheet: str | None = None
+    is_spaced: bool = False
+    """Whether a space follows each separator, as when the file was typed."""
 
     def holds_data(self, cells: Sequence[str]) -> bool:
         """False for an empty row, and for the header again where files were joined."""
@@ -91,7 +93,7 @@ class Layout:
 
 
 def _delimited(
-    path: Path, encoding: str | None, separator: str, *, strict: bool = True
+    path: Path, encoding: str | None, separator: str, *, strict: bool = True, is_spaced: bool = False
 ) -> Generator[Record, None, None]:
     csv.field_size_limit(limits.MAX_ROW_BYTES)
     start, size = 1, 0
@@ -102,14 +104,14 @@ def _delimited(
             size += len(line.encode(errors="replace"))
             if size > limits.MAX_ROW_BYTES:
                 raise limits.row_too_large(path, start)
-            if _UNDECODED.search(line):
+            if _UNDECODED.search(line) or (number == 1 and "\0" in line):
                 raise _wrong_encoding(path, encoding, number)
             if line.count(separator) > 1_000 * limits.MAX_COLUMNS:
                 check_headers(path, [""] * (limits.MAX_COLUMNS + 1), number)
             yield line
 
     with _open_text(path, encoding) as file:
-        reader = csv.reader(lines(file), delimiter=separator, strict=strict)
+        reader = csv.reader(lines(file), delimiter=separator, strict=strict, skipinitialspace=is_spaced)
         try:
             for cells in reader:
                 yield start, cells
@@ -146,7 +148,8 @@ def _layout(path: Path, header: Record, separator: str = ",", sheet: str | None 
     line, cells = header[0], [cell.strip() for cell in header[1]]
     headers = [cell or f"column_{position}" for position, cell in enumerate(cells[: limits.MAX_COLUMNS + 1], start=1)]
     check_headers(path, headers, line)
-    return Layout(headers, cells, line, separator, sheet)
+    is_spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in header[1][1:])
+    return Layout(headers, cells, line, separator, sheet, is_spaced)
 
 
 def delimited_layout(path: Path, encoding: str | None, expected: Sequence[str]) -> Layout:
@@ -170,7 +173,7 @@ def delimited_layout(path: Path, encoding: str | None, expected: Sequence[str]) 
             width = len(header[1])
             agreeing = sum(len(cells) == width for _, cells in head) if width > 1 else 0
             candidates.append(((known, agreeing, width), separator, header))
-    if len(failures) == len(SEPARATORS):
+    if len(failures) == len(SEPARATORS) or (failures and all(len(header[1]) == 1 for *_, header in candidates)):
         raise failures[0]
     if not candidates:
         raise InputError(path, "the file is empty.")
@@ -179,7 +182,7 @@ def delimited_layout(path: Path, encoding: str | None, expected: Sequence[str]) 
 
 
 def delimited_rows(path: Path, encoding: str | None, layout: Layout) -> Iterator[Record]:
-    return _data_rows(path, _delimited(path, encoding, layout.separator), layout)
+    return _data_rows(path, _delimited(path, encoding, layout.separator, is_spaced=layout.is_spaced), layout)
 
 
 def _data_rows(path: Path, records: Iterable[Record], layout: Layout) -> Iterator[Record]:
@@ -194,7 +197,7 @@ def _data_rows(path: Path, records: Iterable[Record], layout: Layout) -> Iterato
                 if len(cells) < named
                 else f"Put quotes around each cell that holds {layout.separator!r}."
             )
-            raise InputError(path, f"the row has {len(cells)} cells and the header has {width}. {fix}", line)
+            raise InputError(path, f"the header has {width} cells and this row {len(cells)}. {fix}", line)
         yield line, cells[:width] + [""] * (width - len(cells))
 
 
@@ -219,10 +222,12 @@ def json_records(path: Path, encoding: str | None) -> Generator[tuple[int, dict[
                 continue
             if not sign and is_last:
                 break
-            if _UNDECODED.match(sign):
+            if _UNDECODED.match(sign) or "\0" in text[position : position + 2]:
                 raise _wrong_encoding(path, encoding, line)
             if sign and sign != "{":
-                raise InputError(path, 'a row must be a JSON object, like {"item_id": "q1", …}.', line)
+                raise InputError(
+                    path, 'a row must be a JSON object, like {"item_id": "q1", …}. Delete anything else.', line
+                )
             try:
                 record, end = decoder.raw_decode(text, position)
             except RecursionError as error:

@@ -21,7 +21,7 @@ from eval_platform.readers.table_columns import check_headers
 from eval_platform.readers.table_files import Layout, Record
 
 Result = TypeVar("Result")
-SPACES = literal(" \t\r\n\u00a0\u200b\ufeff")
+_SPACES = " \t\r\n\u00a0\u200b\ufeff"
 
 
 class Kind(IntFlag):
@@ -57,11 +57,25 @@ def exact_path(path: Path) -> str:
 
 def trimmed(text: str) -> str:
     """SQL for `text` without the space around it, and NULL if nothing is left."""
-    return f"nullif(trim({text}, {SPACES}), '')"
+    return f"nullif(trim({text}, {literal(_SPACES)}), '')"
+
+
+def _is_filled(text: str) -> str:
+    """Unlike `trimmed`, this does not go through a long text."""
+    return f"regexp_matches({text}, {literal(f'^[{_SPACES}]*[^{_SPACES}]')})"
 
 
 def is_structure(text: str) -> str:
     return f"case when starts_with({text}, '[') or starts_with({text}, '{{') then json_valid({text}) else false end"
+
+
+def _kind(cell: str) -> str:
+    patterns = " ".join(
+        f"when regexp_full_match({cell}, {literal(pattern)}) then {kind.value}"
+        for kind, pattern in _KIND_PATTERNS.items()
+    )
+    rest = f"when {is_structure(cell)} then {Kind.JSON.value} else {Kind.TEXT.value}"
+    return f"case when {cell} is null then 0 {patterns} {rest} end"
 
 
 @dataclass(frozen=True)
@@ -126,8 +140,12 @@ class Table(ABC):
     def _write_tidy(self, target: Path) -> None:
         """Write the rows as DuckDB likes them, or raise `InputError` at the line that is at fault."""
 
+    @property
+    def _is_tidy(self) -> bool:
+        return self._file == self.scratch / "tidy"
+
     def tidy(self) -> None:
-        if self._file != self.scratch / "tidy":
+        if not self._is_tidy:
             self._write_tidy(self.scratch / "tidy")
             self._file = self.scratch / "tidy"
 
@@ -191,33 +209,33 @@ class DelimitedTable(Table):
         names = [f"c{position}" for position in range(len(self.headers))]
         columns = ", ".join(f"{name}: 'varchar'" for name in names)
         is_header = " and ".join(
-            f"{trimmed(name)} is not distinct from {literal(cell or None)}"
+            f"contains({name}, {literal(cell)}) and {trimmed(name)} = {literal(cell)}" if cell else f"{name} is null"
             for name, cell in zip(names, self.layout.header_cells, strict=True)
         )
         return f"""(
             from read_csv({self._source()}, auto_detect = false, header = true, columns = {{{columns}}},
                 delim = {literal(self.layout.separator)}, quote = '"', escape = '"', comment = '',
-                max_line_size = {self._row_bytes()}, buffer_size = {self._row_bytes() + 1024})
-            where case when {is_header} then false else coalesce({", ".join(map(trimmed, names))}) is not null end
+                max_line_size = {self._row_bytes()}, buffer_size = {2 * self._row_bytes()},
+                parallel = {not self._is_tidy})
+            where case when {is_header} then false {" ".join(f"when {_is_filled(name)} then true" for name in names)} end
         )"""
 
     def _cell(self, header: str) -> str:
         return f"c{self.headers.index(header)}"
 
     def _survey(self, is_grouping: Callable[[str], bool]) -> list[Group]:
-        if self.layout.header_line > 1 or self.layout.sheet is not None:
+        if self.layout.header_line > 1 or self.layout.sheet is not None or self.layout.is_spaced:
             self.tidy()
         grouping = list(filter(is_grouping, self.headers))
         cells = [self._cell(header) for header in self.headers]
-        patterns = " ".join(
-            f"when regexp_full_match(@, {literal(pattern)}) then {kind.value}"
-            for kind, pattern in _KIND_PATTERNS.items()
+        # Trimming goes through every character, and a long cell's kind does not hang on its spaces.
+        short = ", ".join(
+            f"case when strlen({cell}) > 99 then {cell} else {trimmed(cell)} end as {cell}" for cell in cells
         )
-        kind = f"case when @ is null then 0 {patterns} when {is_structure('@')} then {Kind.JSON.value} else {Kind.TEXT.value} end"
-        found_kinds = ", ".join(f"bit_or({kind.replace('@', cell)})" for cell in cells)
         rows = self._groups(f"""
-            select {_texts(map(self._cell, grouping))}, [{found_kinds}]
-            from (select {", ".join(f"{trimmed(cell)} as {cell}" for cell in cells)} from {self._scan()})
+            select {_texts(trimmed(self._cell(header)) for header in grouping)},
+                [{", ".join(f"bit_or({_kind(cell)})" for cell in cells)}]
+            from (select {short} from {self._scan()})
         """)
         self.kinds = dict.fromkeys(self.headers, Kind(0))
         groups = []
