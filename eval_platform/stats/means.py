@@ -16,6 +16,9 @@ from eval_platform.stats.sums import (
     moments,
 )
 
+# The one-sided 95% lower bounds on a Poisson mean.
+_POISSON_BOUNDS = {1: 0.051293, 2: 0.355362, 3: 0.817691}
+
 
 def mean_interval(sums: Sums, is_rate: bool) -> Interval:
     """A rate lies in [0, 1]. Any other value is taken to be unbounded."""
@@ -32,6 +35,9 @@ def mean_interval(sums: Sums, is_rate: bool) -> Interval:
         n, df, suffix = clustered.sizes[0], clustered.df, ", clustered"
     if is_rate:
         low, high = wilson(mean, variance, n, critical_value(df) if suffix else Z)
+        if not suffix and sample.is_binary and (rare := _rare_event_bound(min(mean, 1 - mean), n)):
+            low, high = (min(low, rare), high) if mean < 0.5 else (low, max(high, 1 - rare))
+            suffix = ", rare events"
         return Interval(mean, low, high, ("wilson" if sample.is_binary else "wilson, fractional") + suffix)
     if sample.n < 1 + 1e-9:
         return Interval(mean, None, None, ONE_ITEM)
@@ -59,6 +65,12 @@ def _lower_end(mean: float, variance: float, pull: float) -> float:
     # Mixing in zeros until the mean is m gives the variance m·(top − m), and top is 1 for binary scores.
     top = mean + variance / mean
     return 2 * mean * mean / (2 * mean + pull * top + math.sqrt(pull * (4 * variance + pull * top * top)))
+
+
+def _rare_event_bound(rate: float, n: float) -> float | None:
+    """Wilson's interval stops short of the boundary after one to three events (Brown, Cai and DasGupta)."""
+    events = round(rate * n)
+    return _POISSON_BOUNDS[events] / n if events in _POISSON_BOUNDS and events <= n / 10 else None
 
 
 def skewness(sums: Sums, sample: Moments) -> float:

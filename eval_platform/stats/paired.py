@@ -162,6 +162,19 @@ def unpaired_difference(baseline: Interval, candidate: Interval) -> Difference:
     return with_test(Interval(delta, delta - below, delta + above, method))
 
 
+def weighted_sum(parts: Sequence[Interval], weights: Sequence[float]) -> Difference:
+    """A weighted sum of independent differences, from their intervals alone."""
+    value = math.fsum(weight * part.value for part, weight in zip(parts, weights, strict=True))
+    below, above = [], []
+    for part, weight in zip(parts, weights, strict=True):
+        if part.low is None or part.high is None:
+            return Difference(value, None, None, part.method)
+        below.append(weight * (part.value - part.low))
+        above.append(weight * (part.high - part.value))
+    method = "recovered variances" + APPROXIMATE * any(part.is_approximate for part in parts)
+    return with_test(Interval(value, value - math.hypot(*below), value + math.hypot(*above), method))
+
+
 def difference_of_differences(
     changes: Sequence[ArrayLike], weights: Sequence[float], clusters: Sequence[ArrayLike | None] | None = None
 ) -> Difference:

@@ -6,6 +6,7 @@ jackknife shifts then give the covariance between any systems without going back
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,14 +61,17 @@ def rank_intervals(
 
 def redrawn(values: Floats, shifts: Floats, df: float) -> Floats:
     """What the systems might score on other items, a row per draw. Every call draws the same other items."""
-    rng = np.random.default_rng(SEED)
-    noise = rng.standard_normal((DRAWS, shifts.shape[1]), dtype=np.float32)
-    if math.isfinite(df):
-        noise *= np.sqrt(df / rng.chisquare(df, (DRAWS, 1))).astype(np.float32)
-    # Equal rows are multiplied once, so that rounding cannot part two identical systems.
-    distinct, index = np.unique(shifts, axis=0, return_inverse=True)
-    moved: Floats = values + (noise @ distinct.T.astype(np.float32))[:, index]
+    scale = np.sqrt(df / np.random.default_rng(SEED + 1).chisquare(df, (DRAWS, 1))) if math.isfinite(df) else 1.0
+    # Equal rows share one product, so that rounding cannot part two identical systems.
+    first: dict[bytes, int] = {}
+    index = [first.setdefault(row.tobytes(), position) for position, row in enumerate(shifts)]
+    moved: Floats = values + scale * (_noise(shifts.shape[1]) @ shifts.T.astype(np.float32))[:, index]
     return moved
+
+
+@lru_cache(maxsize=2)
+def _noise(width: int) -> NDArray[np.float32]:
+    return np.random.default_rng(SEED).standard_normal((DRAWS, width), dtype=np.float32)
 
 
 def frontier_probabilities(axes: Sequence[Floats]) -> Floats:

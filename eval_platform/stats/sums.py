@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
-APPROXIMATE = " (approximate)"
+MAY_UNDERCOVER = "may undercover"
+APPROXIMATE = f" ({MAY_UNDERCOVER}: approximate)"
 NOT_FINITE = "none: no finite values"
 ONE_CLUSTER = "none: one cluster"
 ONE_ITEM = "none: one item"
@@ -46,7 +47,7 @@ class Interval:
     @property
     def is_approximate(self) -> bool:
         """Whether the simulation shows that this method can cover less than 93% on data like these."""
-        return self.method.endswith(APPROXIMATE)
+        return MAY_UNDERCOVER in self.method
 
 
 class Moments(NamedTuple):
@@ -87,4 +88,4 @@ def sums_of(totals: ArrayLike, clusters: ArrayLike | None = None, weights: Array
     else:
         distinct, index = np.unique(np.asarray(clusters), return_inverse=True)
         labels, entries = tuple(map(str, distinct.tolist())), [np.bincount(index, term) for term in terms]
-    return Sums(*entries, clusters=labels)  # type: ignore[misc, arg-type]
+    return Sums(*entries, clusters=labels)  # type: ignore[misc]

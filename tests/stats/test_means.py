@@ -29,11 +29,18 @@ def width(interval):
     return interval.high - interval.low
 
 
-@pytest.mark.parametrize(("right", "items"), [(80, 100), (0, 20), (20, 20), (1, 1), (3, 2000)])
+@pytest.mark.parametrize(("right", "items"), [(80, 100), (0, 20), (20, 20), (1, 1), (4, 2000)])
 def test_a_binary_rate_gets_wilsons_interval(right, items):
     interval = mean_interval(binary(right, items), is_rate=True)
     assert ends(interval) == pytest.approx(proportion_confint(right, items, method="wilson"), abs=1e-9)
     assert interval.method == "wilson"
+
+
+@pytest.mark.parametrize("failures", [1, 2, 3])
+def test_a_few_failures_get_the_poisson_bound(failures):
+    low = proportion_confint(50 - failures, 50, method="wilson")[0]
+    high = 1 - stats.chi2.ppf(0.05, 2 * failures) / 2 / 50
+    assert ends(mean_interval(binary(50 - failures, 50), True)) == pytest.approx((low, high))
 
 
 @pytest.mark.parametrize("df", [1, 3.3, 199, 200, 5000])
