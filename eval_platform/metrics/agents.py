@@ -45,7 +45,10 @@ def measure(name: str, run: Run) -> Measured:
 
 def _made(run: Run, trial: JudgedTrial) -> list[Call] | None:
     messages = run.field(trial, "messages")
-    return None if messages is None else calls_made(messages)
+    if messages is None:
+        # Inspect's reader keeps no messages for a single reply without calls.
+        return [] if trial.fields.get("tool_calls") == 0 else None
+    return calls_made(messages)
 
 
 def _invalid(run: Run, trial: JudgedTrial, calls: list[Call] | None) -> tuple[float, float] | None:

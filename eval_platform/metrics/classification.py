@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 
 import numpy as np
 
 from eval_platform.hashing import digest
 from eval_platform.metrics.formulas import UNIT, averaged, columns_of, split_name
 from eval_platform.metrics.labels import LabelSet, labels_of
-from eval_platform.metrics.protocol import JudgedTrial, Measured, MetricError, Run, Settings
-from eval_platform.metrics.thresholds import rule_name, thresholded
+from eval_platform.metrics.protocol import Additive, JudgedTrial, Measured, MetricError, Run, Settings
+from eval_platform.metrics.thresholds import rule_name, thresholded, thresholds_of
 from eval_platform.stats.bootstrap import Formula
 from eval_platform.stats.sums import Floats
 
@@ -53,7 +54,17 @@ def measure(name: str, run: Run) -> Measured:
     else:
         positive = labels.named(label) if average == "class" else None
         settings |= {"average": average, "class": positive, "empty": classes.empty or ("skip" if positive else "zero")}
-    return Measured(settings, statistics=run.once("class counts", lambda: run.summed(lambda t: _counts(run, t))))
+    return Measured(settings, statistics=run.once("class counts", lambda: _statistics(run)))
+
+
+def _statistics(run: Run) -> dict[str, Additive]:
+    statistics = run.summed(lambda trial: _counts(run, trial))
+    if statistics and (rule := run.task.classes.threshold):
+        # The thresholds are stored with the counts that they gave, on the first item.
+        chosen = ({"label": label, "rule": rule_name(rule)} | asdict(own) for label, own in thresholds_of(run).items())
+        counts, n_trials = statistics[first := min(statistics)]
+        statistics[first] = Additive({**counts, **{f"threshold:{json.dumps(row)}": 1.0 for row in chosen}}, n_trials)
+    return statistics
 
 
 def _predictions(run: Run) -> dict[JudgedTrial, LabelSet]:

@@ -44,7 +44,9 @@ class Model:
         try:
             self._tokenizer = Tokenizer.from_file(str(self._file("tokenizer.json"))).compile()
             source = _cut(graph, layer) if layer else str(graph)
-            self._session = onnxruntime.InferenceSession(source, providers=["CPUExecutionProvider"])
+            options = onnxruntime.SessionOptions()
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+            self._session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
         except MetricError:
             raise
         except Exception as error:  # Both libraries raise plain exceptions.

@@ -6,9 +6,11 @@ A family is a module with `measure(name, run)`. If some of its metrics are not m
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
@@ -104,12 +106,16 @@ class Run:
     def field(self, trial: JudgedTrial, name: str) -> Any:
         """A field, under the task's name for it. A list or object that a CSV cell holds as JSON is decoded."""
         path = next((column for known, column in self.task.metric_fields.items() if known == name), name)
-        if path in trial.fields:
-            return decoded(trial.fields[path])
+        if (column := path if path in trial.fields else self._columns.get(_plain(path))) in trial.fields:
+            return decoded(trial.fields[column or path])
         value: Any = trial.fields
         for step in path.split("."):
             value = decoded(value.get(step)) if isinstance(value, Mapping) else None
         return value
+
+    @cached_property
+    def _columns(self) -> dict[str, str]:
+        return {_plain(name): name for name in sorted({name for trial in self.trials for name in trial.fields})}
 
     def has(self, name: str) -> bool:
         return self.once(("has", name), lambda: any(self.field(trial, name) is not None for trial in self.executed))
@@ -167,6 +173,12 @@ class Run:
         """The trials that have a value, with it."""
         pairs = self.by_item(lambda trial: None if (value := value_of(trial)) is None else (trial, value))
         return {trial: value for _, item in pairs for trial, value in item}
+
+
+@cache
+def _plain(name: str) -> str:
+    """`Relevant IDs` is `relevant_ids`."""
+    return re.sub(r"[\s_-]", "", name.lower())
 
 
 def decoded(value: Any) -> Any:

@@ -90,7 +90,10 @@ def custom_metric(name: str, task: Task) -> CustomMetric:
 
 def requested(task: Task) -> list[str]:
     """The metrics that a task asks for beside `score`."""
-    return [name for name in dict.fromkeys([*task.metrics, task.primary, *task.custom_metrics]) if name != "score"]
+    names = [*task.metrics, task.primary, *task.custom_metrics]
+    if task.classes.threshold:
+        names.append("f1_macro" if task.classes.multi_label else "f1")
+    return [name for name in dict.fromkeys(names) if name != "score"]
 
 
 def plugin_digests(task: Task, root: Path) -> list[str]:

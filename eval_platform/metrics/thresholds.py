@@ -15,9 +15,9 @@ class Chosen:
     """A class is predicted where its score is at least `threshold`. The rest describes the validation split."""
 
     threshold: float
-    precision: float | None = None
-    recall: float | None = None
-    n_items: int | None = None
+    validation_precision: float | None = None
+    validation_recall: float | None = None
+    validation_items: int | None = None
 
 
 def rule_name(rule: Threshold) -> str:
