@@ -41,10 +41,11 @@ def value_rules(fields: Collection[str]) -> list[Rule]:
     if "status" in fields and "score" in fields:
         rules.append(
             Rule(
-                "case status when 'success' then score < 1 when 'wrong' then score = 1 else score > 0 and status is not null end",
+                "case status when 'success' then score < 1 when 'wrong' then score = 1 "
+                "else score > 0 and status is not null end",
                 "concat(status, ' with score ', score)",
-                "`status` and `score` disagree: {}. `success` is a right answer, with score 1, and only `wrong` can have "
-                "partial credit. If the column describes the request instead, set it aside with --map status= .",
+                "`status` and `score` disagree: {}. `success` is a right answer, with score 1, and only `wrong` "
+                "can have partial credit. If the column describes the request, set it aside with --map status= .",
             )
         )
     if "answer_type" in fields:

@@ -37,7 +37,8 @@ def _connection() -> Connection:
     if (key := f"pid_{os.getpid()}") not in connections:
         connections[key] = connect().execute(
             f"set threads = least(current_setting('threads'), {_MAX_THREADS}); "
-            "set enable_external_file_cache = false; set TimeZone = 'UTC'; set partitioned_write_flush_threshold = 16384"
+            "set enable_external_file_cache = false; set TimeZone = 'UTC'; "
+            "set partitioned_write_flush_threshold = 16384"
         )
     return cast(Connection, connections[key])
 
@@ -114,7 +115,7 @@ def _row_text(filled: Collection[str]) -> str:
 
 
 def summarise(db: Connection, files: Sequence[Path], filled: Collection[str]) -> dict[str, Summary]:
-    """By `rows_key`, where only the columns in `filled` have values. A sum of the rows' hashes does not depend on their order."""
+    """By `rows_key`, where only the columns in `filled` have values. A sum of hashes ignores the rows' order."""
     rows = db.execute(f"""
         select rows_key, sum(md5_number_lower({_row_text(filled)})), count(*), count(distinct (item_id, trial)),
             strftime(max(created_at), '%Y-%m-%dT%H:%M:%S+00:00')

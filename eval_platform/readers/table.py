@@ -77,6 +77,7 @@ class TableLog:
                     f"the row has no `{field}`. Fill it in on every row, or delete the row if it is a note or a total."
                 )
                 self.cells.rules.insert(0, Rule(f"{field} is null", "''", cause))
+        self._separate_tokens()
         cause = "`item_id` is {}, which looks like a summary of the other rows. Delete the row, or change the id."
         self.cells.rules.append(Rule(f"item_id in {_SUMMARY_LABELS}", "item_id", cause))
 
@@ -91,6 +92,16 @@ class TableLog:
             for field in ("input", "output", "reference", "score", "latency_s", "cost_usd")
             if field not in self.mapping and (header := likely_header(field, self.spare_headers))
         ]
+
+    def _separate_tokens(self) -> None:
+        """Under OpenAI's names, the prompt includes the cached tokens and the completion includes the reasoning."""
+        values = self.cells.values
+        for whole, part in (("input_tokens", "cached_tokens"), ("output_tokens", "reasoning_tokens")):
+            header = self.mapping.get(whole, whole)
+            if part in self.mapping and squeezed(header) != squeezed(whole) and whole not in self.options.columns:
+                values[whole] = f"{values[whole]} - coalesce({values[part]}, 0)"
+                cause = f"{header!r} is less than `{part}`, which it should include. If it does not, add "
+                self.cells.rules.insert(0, Rule(f"{whole} < 0 and {part} > 0", "''", cause + map_flag(whole, header)))
 
     def _check_fields(self) -> None:
         fixes = {}

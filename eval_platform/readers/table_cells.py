@@ -148,7 +148,8 @@ class Cells:
             case "status":
                 word = f"regexp_replace(lower({text}), '[ _-]', '', 'g')"
                 spellings = " ".join(f"when '{other}' then '{own}'" for other, own in _STATUS_SPELLINGS.items())
-                return f"case when lower({text}) not in {literal(UNKNOWN)} then case {word} {spellings} else {word} end end"
+                status = f"case {word} {spellings} else {word} end"
+                return f"case when lower({text}) not in {literal(UNKNOWN)} then {status} end"
             case "answer_type":
                 return f"regexp_replace(lower({text}), '[ -]', '_', 'g')"
             case "is_cache_hit":
@@ -181,7 +182,8 @@ class Cells:
                 either = f"replace({text}, ',', '.')"
             else:
                 either = f"replace({text}, ',', '')" if self._has_decimal_point or name in COUNT_FIELDS else "null"
-            slow = f"""try_cast(case when {is_open} then {either} when {is_grouped_by_commas} then replace({text}, ',', '')
+            slow = f"""try_cast(case when {is_open} then {either}
+                when {is_grouped_by_commas} then replace({text}, ',', '')
                 when {is_grouped_by_points} then replace(replace({text}, '.', ''), ',', '.')
                 else replace({text}, ',', '.') end as double)"""
         number = f"nullif(coalesce(try_cast({raw} as double), {slow}), 'nan'::double)"
@@ -267,8 +269,9 @@ def _choices(value: str) -> str:
 
 def _moment(text: str) -> str:
     """A time in UTC. 03/04/2026 is refused, since it is two days."""
+    endings = [year + time for year in ("%y", "%Y") for time in _TIMES]
     day_first, month_first = (
-        f"try_strptime(replace({text}, '-', '/'), {literal([day + year + time for year in ('%y', '%Y') for time in _TIMES])})"
+        f"try_strptime(replace({text}, '-', '/'), {literal([day + ending for ending in endings])})"
         for day in ("%d/%m/", "%m/%d/")
     )
     return rf"""case

@@ -212,12 +212,13 @@ class DelimitedTable(Table):
             f"contains({name}, {literal(cell)}) and {trimmed(name)} = {literal(cell)}" if cell else f"{name} is null"
             for name, cell in zip(names, self.layout.header_cells, strict=True)
         )
+        if_any_is_filled = " ".join(f"when {_is_filled(name)} then true" for name in names)
         return f"""(
             from read_csv({self._source()}, auto_detect = false, header = true, columns = {{{columns}}},
                 delim = {literal(self.layout.separator)}, quote = '"', escape = '"', comment = '',
                 max_line_size = {self._row_bytes()}, buffer_size = {2 * self._row_bytes()},
                 parallel = {not self._is_tidy})
-            where case when {is_header} then false {" ".join(f"when {_is_filled(name)} then true" for name in names)} end
+            where case when {is_header} then false {if_any_is_filled} end
         )"""
 
     def _cell(self, header: str) -> str:
@@ -331,7 +332,8 @@ class JsonTable(Table):
         columns = ", ".join(f"{identifier(header)}: '{kind}'" for header, kind in types.items())
         return f"""
             select {", ".join(cells)}
-            from read_json({self._options()}, records = true, columns = {{{columns}}}) as cells({", ".join(names.values())})
+            from read_json({self._options()}, records = true, columns = {{{columns}}})
+                as cells({", ".join(names.values())})
         """
 
 

@@ -261,6 +261,14 @@ def test_cells(rows, column, cell, value):
     assert row[column] == value
 
 
+def test_token_counts_under_openais_names_overlap(rows):
+    table = f"{KEYS},score,prompt_tokens,cached_tokens,completion_tokens,reasoning_tokens\na,t,1,1,100,30,20,50\n"
+    with pytest.raises(InputError, match="--map output_tokens=completion_tokens"):
+        rows(table)
+    [row] = rows(table, columns={"output_tokens": "completion_tokens"})
+    assert (row["input_tokens"], row["cached_tokens"], row["output_tokens"]) == (70, 30, 20)
+
+
 def test_structure_is_kept(rows):
     record = {"item_id": 1, "output": "cut \ud83d", "messages": [{"role": "user", "content": None}], "tags": {"a": 1}}
     [row] = rows(as_jsonl([record | {"ids": [1, 2], "reference": [4, "four"]}]), system="a", task="t")

@@ -1,0 +1,1 @@
+"""What trials and calls cost, from dated prices."""

@@ -1,0 +1,90 @@
+"""Logs in object storage, copied here through fsspec so that they are read like any others."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from eval_platform.errors import InputError
+
+_URL = re.compile(r"(?P<protocol>[a-z][a-z0-9+]+)://(?:[^/@]*@)?(?P<rest>[^?]*)")
+_PACKAGES = {"s3": "'eval-platform[s3]'", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
+
+
+@dataclass
+class LocalPaths:
+    paths: list[Path] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+    """Locations that could not be copied."""
+    _origins: dict[str, str] = field(default_factory=dict)
+
+    def at_origin(self, error: InputError) -> InputError:
+        """`error`, about the file as the user knows it rather than about its copy."""
+        path = str(error.path)
+        for copy, origin in self._origins.items():
+            if path.startswith(copy):
+                return InputError(origin + path.removeprefix(copy), error.cause, error.line)
+        return error
+
+
+@contextmanager
+def local_paths(locations: Sequence[str]) -> Iterator[LocalPaths]:
+    """Each location as a path. One that is a URL is copied to a folder that lasts until the block ends."""
+    local = LocalPaths()
+    with tempfile.TemporaryDirectory(prefix="eval-platform-") as scratch:
+        for number, location in enumerate(locations):
+            if not (url := _URL.match(location)):
+                local.paths.append(Path(location))
+                continue
+            # A password or a signature in the address is left out of every message and name.
+            shown = f"{url['protocol']}://{url['rest'].rstrip('/')}"
+            name = shown.rpartition("/")[2]
+            copy = Path(scratch, str(number), name if name.strip(".") else "logs")
+            try:
+                _copy(location, url["protocol"], shown, copy)
+            except InputError as error:
+                local.errors.append(error)
+            else:
+                local.paths.append(copy)
+                local._origins[str(copy)] = shown
+        yield local
+
+
+def _copy(url: str, protocol: str, shown: str, copy: Path) -> None:
+    import fsspec
+
+    if protocol not in fsspec.available_protocols():
+        raise InputError(shown, f"'{protocol}://' is no known kind of storage. Try s3://, gs:// or az://.")
+    try:
+        # A listing kept from an earlier look would hide the logs that came since.
+        storage, root = fsspec.url_to_fs(url, skip_instance_cache=True)
+        for name, target in _files(storage, root.rstrip("/"), copy):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            storage.get_file(name, str(target))
+    except ImportError as error:
+        fix = f"Run: pip install {_PACKAGES[protocol]}" if protocol in _PACKAGES else str(error)
+        raise InputError(shown, f"reading from {protocol}:// needs another package. {fix}") from error
+    except FileNotFoundError as error:
+        raise InputError(shown, "there is no such object, and none below it.") from error
+    except PermissionError as error:
+        raise InputError(shown, "access is denied. Check the credentials in the environment.") from error
+    except Exception as error:  # each kind of storage has failures of its own
+        cause = f"{type(error).__name__}: {str(error).replace(url, shown)}".split("?")[0].rstrip(".")
+        raise InputError(shown, f"it cannot be fetched ({cause}). Check the address and the credentials.") from error
+
+
+def _files(storage: Any, root: str, copy: Path) -> list[tuple[str, Path]]:
+    if storage.info(root)["type"] != "directory":
+        return [(root, copy)]
+    files = []
+    for name in storage.find(root):
+        parts = PurePosixPath(name.removeprefix(root).lstrip("/")).parts
+        # Hidden names are no logs, and `..` in an object's name must not lead out of the folder.
+        if parts and not name.endswith("/") and not any(part.startswith(".") for part in parts):
+            files.append((name, copy.joinpath(*parts)))
+    if not files:
+        raise FileNotFoundError(root)
+    return files
