@@ -30,7 +30,7 @@ def connect(path: Path | None = None, *, read_only: bool = False) -> Connection:
 
 
 def literal(value: object) -> str:
-    """`value` as an SQL constant. Binding parameters makes DuckDB import pandas, which reading commands avoid."""
+    """`value` as an SQL constant, for the statements that take no parameters: views, settings, composed queries."""
     if value is None:
         return "null"
     if isinstance(value, bool | int):

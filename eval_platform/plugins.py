@@ -2,8 +2,10 @@
 
 import importlib
 import importlib.util
+import pkgutil
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from eval_platform.errors import UserError
@@ -46,3 +48,9 @@ def plugin_digest(name: str, root: Path) -> str:
         return file_digest(Path(spec.origin) if spec and spec.origin else root / location)[:16]
     except (OSError, ImportError, ValueError) as error:
         raise UserError(f"'{name}' cannot be found. Write package.module:name or path/to/file.py:name.") from error
+
+
+def package_modules(package: str) -> list[ModuleType]:
+    """Each module of one of our own packages that hold a file per kind."""
+    names = sorted(module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__))
+    return [importlib.import_module(f"{package}.{name}") for name in names]

@@ -1,14 +1,19 @@
 """Where things lie in a user's project."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eval_platform.progress import report_progress
+
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+
+PROJECT_VARIABLE = "EVAL_PLATFORM_PROJECT"
 
 
 @dataclass(frozen=True)
@@ -45,17 +50,24 @@ class Project:
     def report(self) -> Path:
         return self.root / "reports" / "index.html"
 
+    def scratch(self) -> Path:
+        """A folder for temporary files, on the project's own disk. Only a holder of the lock may use it."""
+        (self.derived / "scratch").mkdir(parents=True, exist_ok=True)
+        return self.derived / "scratch"
+
     @contextmanager
-    def exclusive(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         """Hold off other writers. The system frees the lock when its holder dies, and a thread may take it twice."""
         from filelock import Timeout
 
-        self.derived.mkdir(parents=True, exist_ok=True)
+        if not (self.derived / ".gitignore").exists():
+            self.derived.mkdir(parents=True, exist_ok=True)
+            (self.derived / ".gitignore").write_text("*\n")
         lock = _file_lock(self.derived / "writer.lock")
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            on_wait()
+            report_progress("Waiting for another build to finish")
             lock.acquire()
         try:
             yield

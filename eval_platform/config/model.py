@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import cache
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -33,6 +34,7 @@ class Pins(Section):
 
 class Task(JudgingTaskKeys, MetricTaskKeys, GateTaskKeys, TwinTaskKeys):
     dataset: str | None = Field(None, description="A table of the assigned items, relative to the project.")
+    dataset_encoding: str | None = Field(None, description="The dataset's encoding, if it is not UTF-8.")
     trials: int | None = Field(None, ge=1, le=10_000, description="Assigned trials per item.")
     score_from: str | None = Field(None, description="The log's metric or column that becomes `score`.")
     capability: str | None = Field(None, description="What the task measures, for grouping.")
@@ -57,6 +59,10 @@ class System(Section):
     aliases: list[str] = Field([], description="Other names that logs give this system.")
 
 
+_unlisted_task = cache(Task)
+_unlisted_system = cache(System)
+
+
 class Member(NamedTuple):
     """A task or one slice of it, with its share of a suite."""
 
@@ -64,6 +70,10 @@ class Member(NamedTuple):
     slice_key: str
     slice_value: str
     weight: float
+
+    @property
+    def name(self) -> str:
+        return self.task if self.slice_key == "all" else f"{self.task}[{self.slice_key}={self.slice_value}]"
 
 
 class Suite(Section):
@@ -115,10 +125,10 @@ class Config(
     readers: list[str] = Field([], description="Your own readers, each as `module:name` or `file.py:name`.")
 
     def task(self, name: str) -> Task:
-        return self.tasks.get(name) or Task()
+        return self.tasks.get(name) or _unlisted_task()
 
     def system(self, name: str) -> System:
-        return self.systems.get(name) or System()
+        return self.systems.get(name) or _unlisted_system()
 
     def min_coverage_of(self, task: str) -> float:
         own = self.task(task).min_coverage

@@ -1,0 +1,78 @@
+"""Every dbt model as an asset, and every dbt test as a check."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_assets
+
+from eval_platform.database import connect
+from eval_platform.progress import report_progress
+from eval_platform.warehouse.dbt_runner import DATABASE, manifest
+from eval_platform.warehouse.marts import build_folder, ensure_built
+
+from .resources import ProjectResource
+
+_UNIQUE_ID = "dagster_dbt/unique_id"
+_STEP = re.compile(r"(\d+) of (\d+) START")
+
+
+class Translator(DagsterDbtTranslator):
+    """A model's folder is its group and the prefix of its key. All sources come from the ledger."""
+
+    def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> dg.AssetKey:
+        if dbt_resource_props["resource_type"] == "source":
+            return dg.AssetKey("run_ledger")
+        return dg.AssetKey([dbt_resource_props["fqn"][1], dbt_resource_props["name"]])
+
+    def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str:
+        return str(dbt_resource_props["fqn"][1])
+
+    def get_description(self, dbt_resource_props: Mapping[str, Any]) -> str:
+        return str(dbt_resource_props["description"])
+
+
+def _report_step(line: str) -> None:
+    if step := _STEP.search(line):
+        report_progress(f"Building tables: {step[1]} of {step[2]}")
+
+
+@dbt_assets(
+    manifest=manifest(),
+    dagster_dbt_translator=Translator(DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True)),
+)
+def marts(
+    context: dg.AssetExecutionContext, project: ProjectResource
+) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    # Whatever is selected, all models are built and tested, so that none can rest on a stale one.
+    with project.planned() as plan:
+        report_progress("Building tables")
+        built = ensure_built(plan, _report_step)
+        context.log.debug(built.log or "The marts were up to date.")
+        results = {result["unique_id"]: result for result in built.results}
+        counts = _row_counts(build_folder(plan) / DATABASE, built.results)
+    assets = {spec.metadata[_UNIQUE_ID]: spec.key for spec in context.assets_def.specs}
+    checks = {(spec.metadata or {})[_UNIQUE_ID]: spec.key for spec in context.assets_def.check_specs}
+    for unique_id, result in results.items():  # dbt's order, in which a model follows those it reads
+        if unique_id in counts and assets.get(unique_id) in context.selected_asset_keys:
+            yield dg.MaterializeResult(
+                asset_key=assets[unique_id],
+                data_version=dg.DataVersion(plan.build_key),
+                metadata={"dagster/row_count": counts[unique_id], "seconds": round(result["execution_time"], 2)},
+            )
+        elif checks.get(unique_id) in context.selected_asset_check_keys and result["status"] != "skipped":
+            yield dg.AssetCheckResult(
+                asset_key=checks[unique_id].asset_key,
+                check_name=checks[unique_id].name,
+                passed=result["status"] == "pass",
+                metadata={"failing_rows": result["failures"]},
+            )
+    built.raise_if_failed()
+
+
+def _row_counts(database: Path, results: list[dict[str, Any]]) -> dict[str, int]:
+    models = [result for result in results if result["status"] == "success"]
+    with connect(database, read_only=True) as db:
+        return {model["unique_id"]: db.table(model["relation_name"]).shape[0] for model in models}

@@ -1,0 +1,34 @@
+with members as (
+    select *, count(*) over (partition by suite) as n_members
+    from {{ source('landing', 'suite_members') }}
+    where suite in (
+        select subject from {{ source('landing', 'check_results') }} where check_name = 'sound_suites' and passed
+    )
+)
+
+select
+    metrics.system,
+    members.suite,
+    members.suite_version,
+    members.is_frozen,
+    members.task,
+    members.slice_key,
+    members.slice_value,
+    members.weight,
+    runs.run_id,
+    runs.judged_key,
+    runs.is_ranked,
+    metrics.metric,
+    metrics.value,
+    metrics.ci_low,
+    metrics.ci_high,
+    metrics.n_items,
+    metrics.coverage,
+    sums.sums
+from members
+join {{ ref('slice_metrics') }} as metrics using (task, slice_key, slice_value)
+join {{ ref('stg_published_runs') }} as runs using (run_id)
+left join {{ ref('int_slice_sums') }} as sums using (judged_key, metric, slice_key, slice_value)
+where metrics.is_primary and runs.is_comparable and metrics.value is not null
+-- A system that lacks a member gets no score.
+qualify count(*) over (partition by metrics.system, members.suite) = members.n_members

@@ -1,0 +1,7 @@
+from typing import Any
+
+from eval_platform.warehouse.estimates import macro_means, new_runs_only
+
+
+def model(dbt: Any, session: Any) -> Any:
+    return macro_means(session, new_runs_only(dbt, dbt.ref("int_slice_sums")))

@@ -1,0 +1,7 @@
+from typing import Any
+
+from eval_platform.warehouse.estimates import new_runs_only, slice_estimates
+
+
+def model(dbt: Any, session: Any) -> Any:
+    return slice_estimates(session, new_runs_only(dbt, dbt.ref("int_slice_sums")))

@@ -1,0 +1,51 @@
+{% set terms = {
+    'total': 'total',
+    'weight': 'weight',
+    'total_squared': 'total * total',
+    'total_cubed': 'total * total * total',
+    'total_by_weight': 'total * weight',
+    'weight_squared': 'weight * weight',
+} %}
+
+-- Items with the same tags are summed first, so that few rows are left to spread over the slices.
+with by_tags as (
+    select
+        judged_key,
+        metric,
+        cluster,
+        slices,
+        count(*) as n_items,
+        sum(n_trials) as n_trials,
+        {% for name, term in terms.items() %} sum({{ term }}) as {{ name }}, {% endfor %}
+    from {{ source('files', 'item_values') }}
+    where {{ is_new_run() }}
+    group by all
+),
+
+by_cluster as (
+    select
+        judged_key,
+        metric,
+        slice_key,
+        slice_value,
+        cluster,
+        sum(n_items)::bigint as n_items,
+        sum(n_trials) as n_trials,
+        {% for name in terms %} sum({{ name }}) as {{ name }}, {% endfor %}
+    from {{ sliced('by_tags') }}
+    group by all
+)
+
+select
+    judged_key,
+    metric,
+    slice_key,
+    slice_value,
+    metrics.is_rate,
+    sum(n_items)::bigint as n_items,
+    sum(n_trials)::bigint as n_trials,
+    nullif(count(cluster), 0) as n_clusters,
+    list(struct_pack(cluster, n_items, {{ terms | join(', ') }}) order by cluster) as sums
+from by_cluster
+join {{ ref('stg_run_metrics') }} as metrics using (judged_key, metric)
+group by all

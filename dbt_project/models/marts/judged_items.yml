@@ -1,0 +1,36 @@
+models:
+  - name: judged_items
+    description: "A row per assigned trial of a published run, with the current judge's verdict."
+    columns:
+      - {name: run_id, description: "{{ doc('run_id') }}"}
+      - {name: system, description: "{{ doc('system') }}"}
+      - {name: task, description: "{{ doc('task') }}"}
+      - {name: item_id, description: "{{ doc('item_id') }}"}
+      - {name: trial, description: "{{ doc('trial') }}"}
+      - {name: status, description: "`success`, `wrong`, `refusal`, `invalid`, `timeout`, `infra` or `missing`."}
+      - {name: score, description: "From 0 to 1: 1 for `success`, and 0 without a verdict. NULL on a task that has no score."}
+      - {name: judge, description: "{{ doc('judge') }}"}
+      - {name: judge_version, description: "{{ doc('judge_version') }}"}
+      - {name: stage, description: "The stage of the judge that settled the trial, or `unresolved`."}
+      - {name: extracted, description: "The answer that the judge found in the output."}
+      - {name: reason, description: "Why the judge decided as it did."}
+      - {name: is_unsure, description: "Whether the judge would rather have a model or a person decide."}
+      - {name: is_truncated, description: "Whether the output was cut off at the token limit."}
+      - {name: confidence, description: "{{ doc('confidence') }}"}
+      - {name: input_tokens, description: "{{ doc('input_tokens') }}"}
+      - {name: cached_tokens, description: "{{ doc('cached_tokens') }}"}
+      - {name: output_tokens, description: "{{ doc('output_tokens') }}"}
+      - {name: reasoning_tokens, description: "{{ doc('reasoning_tokens') }}"}
+      - {name: api_calls, description: "{{ doc('api_calls') }}"}
+      - {name: retries, description: "{{ doc('retries') }}"}
+      - {name: tool_calls, description: "{{ doc('tool_calls') }}"}
+      - {name: latency_s, description: "{{ doc('latency_s') }}"}
+      - {name: queue_s, description: "{{ doc('queue_s') }}"}
+      - {name: is_cache_hit, description: "{{ doc('is_cache_hit') }}"}
+      - {name: cost_usd, description: "{{ doc('cost_usd') }}"}
+      - {name: split, description: "{{ doc('split') }}"}
+      - {name: cluster, description: "{{ doc('cluster') }}"}
+      - {name: slices, description: "{{ doc('slices') }}"}
+      - {name: item_hash, description: "{{ doc('item_hash') }}"}
+      - {name: reference_hash, description: "A hash of the item's references."}
+      - {name: prompt_hash, description: "A hash of the whole prompt."}

@@ -1,0 +1,18 @@
+select
+    scope,
+    name,
+    if(is_ranked, rank() over (partition by scope, name, is_ranked order by merit desc), null) as rank,
+    system,
+    metric,
+    value,
+    ci_low,
+    ci_high,
+    ci_method,
+    n_items,
+    coverage,
+    unresolved_share,
+    cost_usd,
+    latency_s,
+    is_rate,
+    higher_is_better
+from {{ ref('int_scope_points') }}

@@ -1,0 +1,35 @@
+models:
+  - name: raw_outputs
+    description: "A row per logged trial of a published run, as its log has it."
+    columns:
+      - {name: run_id, description: "{{ doc('run_id') }}"}
+      - {name: system, description: "{{ doc('system') }}"}
+      - {name: task, description: "{{ doc('task') }}"}
+      - {name: item_id, description: "{{ doc('item_id') }}"}
+      - {name: trial, description: "{{ doc('trial') }}"}
+      - {name: input, description: "{{ doc('input') }}"}
+      - {name: output, description: "The system's answer."}
+      - {name: reference, description: "{{ doc('reference') }}"}
+      - {name: choices, description: "{{ doc('choices') }}"}
+      - {name: answer_type, description: "{{ doc('answer_type') }}"}
+      - {name: score, description: "The log's unnamed verdict, if it has one."}
+      - {name: status, description: "The status that the log states, if any."}
+      - {name: confidence, description: "{{ doc('confidence') }}"}
+      - {name: finish_reason, description: "Why generation stopped."}
+      - {name: error, description: "The error that the log records."}
+      - {name: input_tokens, description: "{{ doc('input_tokens') }}"}
+      - {name: cached_tokens, description: "{{ doc('cached_tokens') }}"}
+      - {name: output_tokens, description: "{{ doc('output_tokens') }}"}
+      - {name: reasoning_tokens, description: "{{ doc('reasoning_tokens') }}"}
+      - {name: api_calls, description: "{{ doc('api_calls') }}"}
+      - {name: retries, description: "{{ doc('retries') }}"}
+      - {name: tool_calls, description: "{{ doc('tool_calls') }}"}
+      - {name: latency_s, description: "{{ doc('latency_s') }}"}
+      - {name: queue_s, description: "{{ doc('queue_s') }}"}
+      - {name: is_cache_hit, description: "{{ doc('is_cache_hit') }}"}
+      - {name: cost_usd, description: "{{ doc('cost_usd') }}"}
+      - {name: split, description: "{{ doc('split') }}"}
+      - {name: created_at, description: "When the trial ran, in UTC."}
+      - {name: tags, description: "{{ doc('tags') }}"}
+      - {name: metrics, description: "The log's per-item metrics, under the harness's names."}
+      - {name: details, description: "Chat messages, log-probabilities and individual calls, where the log has them."}

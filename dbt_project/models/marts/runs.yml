@@ -1,0 +1,41 @@
+models:
+  - name: runs
+    description: "A row per run: one system on one task, from one source. It also shows the runs that are not published."
+    data_tests:
+      - has_key: {name: runs_has_its_key, arguments: {columns: [run_id]}}
+    columns:
+      - {name: run_id, description: "{{ doc('run_id') }}"}
+      - {name: system, description: "{{ doc('system') }}"}
+      - {name: model, description: "The model behind the system."}
+      - {name: revision, description: "The model's revision."}
+      - {name: step, description: "The checkpoint's training step."}
+      - {name: task, description: "{{ doc('task') }}"}
+      - {name: capability, description: "What the task measures, from the config."}
+      - {name: harness, description: "The harness that wrote the log."}
+      - {name: harness_version, description: "The harness's version."}
+      - {name: task_version, description: "The task's version in the harness."}
+      - {name: state, description: "`published`, `quarantined`, `superseded` or `removed`."}
+      - {name: reason, description: "Why the run is not published."}
+      - {name: basis, description: "A hash of the assigned items, their references and the judge."}
+      - {name: is_comparable, description: "{{ doc('is_comparable') }}"}
+      - {name: is_ablation, description: "Whether the system is an ablation, which enters no rank, frontier or gate."}
+      - {name: judge, description: "{{ doc('judge') }}"}
+      - {name: judge_version, description: "{{ doc('judge_version') }}"}
+      - {name: score_from, description: "The log's metric or column that is `score`."}
+      - {name: primary_metric, description: "The task's primary metric."}
+      - {name: cluster_by, description: "The tag that names an item's cluster."}
+      - {name: n_items, description: "Distinct logged items."}
+      - {name: n_assigned_items, description: "The items that the run is scored on."}
+      - {name: n_trials, description: "The assigned trials. The seven statuses sum to it."}
+      - {name: trials_per_item, description: "The assigned trials of a usual item."}
+      - {name: coverage, description: "{{ doc('coverage') }}"}
+      - {name: items_hash, description: "A hash of the assigned items and their references, for `pins.items`."}
+      - {name: prompts_hash, description: "A hash of the items' prompts, for `pins.prompts`."}
+      - {name: settings, description: "What the log says of revision, prompt, shots and sampling."}
+      - {name: source, description: "The name of the ingested file."}
+      - {name: format, description: "The reader that read it."}
+      - {name: arrival, description: "The run's place in the order of arrival."}
+      - {name: logged_at, description: "The log's own time, in UTC."}
+      - {name: ingested_at, description: "When the run was stored, in UTC."}
+      - {name: rows_key, description: "Names the file of the run's rows."}
+      - {name: judged_key, description: "{{ doc('judged_key') }}"}

@@ -1,0 +1,21 @@
+models:
+  - name: status_counts
+    description: "A row per system, task and slice, with its trials counted by status."
+    data_tests:
+      - has_key: {name: status_counts_has_its_key, arguments: {columns: [system, task, slice_key, slice_value]}}
+    columns:
+      - {name: system, description: "{{ doc('system') }}"}
+      - {name: task, description: "{{ doc('task') }}"}
+      - {name: slice_key, description: "{{ doc('slice_key') }}"}
+      - {name: slice_value, description: "{{ doc('slice_value') }}"}
+      - {name: n_trials, description: "The assigned trials. The seven statuses sum to it."}
+      - {name: n_success, description: "Trials whose status is `success`."}
+      - {name: n_wrong, description: "Trials whose status is `wrong`."}
+      - {name: n_refusal, description: "Trials whose status is `refusal`."}
+      - {name: n_invalid, description: "Trials whose status is `invalid`."}
+      - {name: n_timeout, description: "Trials whose status is `timeout`."}
+      - {name: n_infra, description: "Trials whose status is `infra`."}
+      - {name: n_missing, description: "Trials whose status is `missing`."}
+      - {name: n_unresolved, description: "`wrong` trials that no stage of the judge settled."}
+      - {name: n_truncated, description: "Trials whose output was cut off at the token limit."}
+      - {name: coverage, description: "{{ doc('coverage') }}"}

@@ -1,0 +1,7 @@
+from typing import Any
+
+from eval_platform.warehouse.estimates import suite_scores
+
+
+def model(dbt: Any, session: Any) -> Any:
+    return suite_scores(session, dbt.ref("int_suite_members"))

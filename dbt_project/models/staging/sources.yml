@@ -1,0 +1,30 @@
+sources:
+  - name: landing
+    description: Small tables that Python writes once every run is audited.
+    tables:
+      - name: runs
+        description: Every run with its state.
+      - name: run_metrics
+        description: Each published run's metrics.
+      - name: reported_figures
+        description: The aggregates that logs state.
+      - name: suite_members
+        description: The suites in the config.
+      - name: check_results
+        description: Each check's result for each subject.
+      - name: frontier_axes
+        description: The statistics that the frontier uses.
+
+  - name: files
+    description: Views over the immutable Parquet files of the published runs.
+    tables:
+      - name: logged_rows
+        description: The rows of the logs.
+      - name: dataset_items
+        description: The tasks' datasets.
+      - name: trials
+        description: A row per assigned trial.
+      - name: item_values
+        description: A row per item and mean.
+      - name: item_statistics
+        description: A row per item and additive statistic.

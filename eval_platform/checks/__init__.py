@@ -1,0 +1,1 @@
+"""Checks on runs, suites and gates. Each shows in `check_results` and as a Dagster asset check."""

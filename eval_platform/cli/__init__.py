@@ -1,0 +1,60 @@
+"""The command line. Each module of `commands` is one command, and imports what it needs only when it runs."""
+
+import errno
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eval_platform import __version__
+from eval_platform.cli.options import project_option
+from eval_platform.errors import UserError
+
+_FIRST = ("demo", "init", "ingest", "build", "freeze", "status", "sql", "compare", "gate", "diagnose")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).with_name("commands"))])]
+        return [name for name in _FIRST if name in names] + sorted(set(names) - set(_FIRST))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"eval_platform.cli.commands.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            _fail(str(error), error.exit_code)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            if os.strerror(errno.ENOSPC) in str(error):
+                _fail("The disk is full. Free some space and run the command again; nothing stored is lost.", 1)
+            if isinstance(error, PermissionError):
+                _fail(f"{error.filename}: {error.strerror}.", 2)
+            raise
+
+
+def _fail(message: str, exit_code: int) -> None:
+    from eval_platform.cli.terminal import say
+
+    say(f"Error: {message}")
+    sys.exit(exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="eval-platform")
+@project_option
+def main() -> None:
+    """Turn evaluation logs into a checked warehouse, intervals that hold, and release gates.
+
+    Exit codes: 0 done or pass; 1 a check or gate failed; 2 bad usage or input; 3 inconclusive; 4 invalid.
+    """

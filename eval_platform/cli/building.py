@@ -1,0 +1,22 @@
+"""Builds a project from the command line. Dagster is imported only if something is stale."""
+
+import gc
+
+from eval_platform.cli.terminal import say, showing_progress
+from eval_platform.pipeline.plan import make_plan
+from eval_platform.progress import report_progress
+from eval_platform.project import Project
+
+
+def build_project(project: Project) -> None:
+    with showing_progress(), project.exclusive():
+        plan = make_plan(project).retry_failed_judges()
+        is_stale = plan.is_warehouse_stale() or plan.is_report_stale()
+        if is_stale:
+            report_progress("Starting the build")
+            gc.set_threshold(200_000)  # the imports make millions of lasting objects, not worth scanning
+            from eval_platform.assets.launch import materialise_stale
+
+            materialise_stale(plan)
+    if not is_stale:
+        say("Nothing is stale.")

@@ -1,0 +1,27 @@
+import click
+
+from eval_platform.cli.options import current_project, project_option
+from eval_platform.cli.terminal import say, showing_progress
+
+
+@click.command()
+@click.option("--from", "from_system", metavar="SYSTEM", help="Also pin this system's items, prompts and versions.")
+@project_option
+def freeze(from_system: str | None) -> None:
+    """Lock the suites and gates in evals.lock.
+
+    It needs no data, so freeze before you look at results. To change what is frozen, give it a new version.
+    """
+    from eval_platform.pipeline import freezing
+
+    project = current_project()
+    with showing_progress():
+        result = freezing.freeze(project, from_system)
+    for change in result.changes:
+        say(change)
+    for warning in result.warnings:
+        say(f"Warning: {warning}")
+    if not result.changes:
+        say("There is nothing new to freeze.")
+    elif project.warehouse.exists():
+        say("Run `eval-platform build` to publish with it.")

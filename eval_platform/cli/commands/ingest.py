@@ -1,0 +1,121 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from eval_platform.cli.options import current_project, project_option
+from eval_platform.cli.terminal import count, say, show, showing_progress
+from eval_platform.errors import InputError, UserError
+from eval_platform.project import Project
+
+if TYPE_CHECKING:
+    from eval_platform.readers.protocol import ReadOptions
+    from eval_platform.store.journal import Addition
+
+_MAX_NAMED = 5
+
+
+def _parse_map(ctx: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"'{bad[0]}' is not FIELD=COLUMN, as in --map item_id=question_id.")
+    return {field.strip(): column for field, column in (pair.split("=", 1) for pair in pairs)}
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option("--system", metavar="NAME", help="Name the system. Default: the log's model.")
+@click.option("--task", metavar="NAME", help="Name the task. Default: the log's.")
+@click.option(
+    "--map",
+    "columns",
+    metavar="FIELD=COLUMN",
+    multiple=True,
+    callback=_parse_map,
+    help="Read a table's column as this field. Repeat it for each.",
+)
+@click.option("--encoding", metavar="NAME", help="A table's encoding, if it is not UTF-8.")
+@click.option(
+    "--add",
+    type=click.Choice(["trials", "items", "gaps"]),
+    help="Combine with the stored run: as further trials, as further items, or to fill its infra and missing trials.",
+)
+@click.option("--replace", is_flag=True, help="Supersede the stored run, whatever its settings and items.")
+@click.option("--no-build", is_flag=True, help="Only store.")
+@click.option("--dry-run", is_flag=True, help="Show what would be read and how columns map. Store nothing.")
+@project_option
+def ingest(
+    paths: tuple[str, ...],
+    system: str | None,
+    task: str | None,
+    columns: dict[str, str],
+    encoding: str | None,
+    add: "Addition | None",
+    replace: bool,
+    no_build: bool,
+    dry_run: bool,
+) -> None:
+    """Store logs or tables, then build.
+
+    Each PATH is a file or a folder; formats are recognised from the content. A bad file is named and left out, the
+    good ones beside it are kept, and the command exits 2.
+    """
+    from eval_platform.cli.building import build_project
+    from eval_platform.cli.summary import show_summary
+    from eval_platform.pipeline.ingest import ingest_paths
+    from eval_platform.readers.protocol import ReadOptions
+
+    if add and replace:
+        raise click.UsageError("Give --add or --replace, not both.")
+    if any(name is not None and not name.strip() for name in (system, task)):
+        raise click.UsageError("--system and --task cannot be empty.")
+    project, options = current_project(), ReadOptions(system, task, columns, encoding)
+    if dry_run:
+        sys.exit(2 if _say_errors(_preview(project, [Path(path) for path in paths], options)) else 0)
+    with showing_progress():
+        result = ingest_paths(project, [Path(path) for path in paths], options, add=add, replace=replace)
+    _say_skipped(result.skipped)
+    if result.stored or result.known:
+        known = f" {count(len(result.known), 'run')} had been stored before." if result.known else ""
+        say(f"Stored {count(len(result.stored), 'run')}.{known}")
+    elif not result.errors:
+        raise UserError(f"No logs were found in {', '.join(paths)}.")
+    for notice in result.notices:
+        say(f"Note: {notice}")
+    try:
+        if not no_build and (result.stored or result.known):
+            build_project(project)
+            show_summary(project)
+    finally:
+        _say_errors(result.errors)
+    if result.errors:
+        sys.exit(2)
+
+
+def _preview(project: Project, paths: list[Path], options: "ReadOptions") -> list[InputError]:
+    from eval_platform.config.load import load_config
+    from eval_platform.pipeline.ingest import plugin_readers
+    from eval_platform.readers.discovery import find_logs
+    from eval_platform.readers.preview import preview_log
+
+    plugins = plugin_readers(load_config(project.config_file), project)
+    found = find_logs(paths, plugins, options)
+    for log in found.logs:
+        try:
+            show(preview_log(log, options, plugins))
+        except InputError as error:
+            found.errors.append(error)
+    _say_skipped(found.skipped)
+    return found.errors
+
+
+def _say_skipped(skipped: list[Path]) -> None:
+    if skipped:
+        names = ", ".join(path.name for path in skipped[:_MAX_NAMED]) + (", …" if len(skipped) > _MAX_NAMED else "")
+        say(f"Passed over {count(len(skipped), 'file')} with no results: {names}")
+
+
+def _say_errors(errors: list[InputError]) -> int:
+    for error in errors:
+        say(f"Error: {error}")
+    return len(errors)

@@ -1,0 +1,96 @@
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from eval_platform.cli.options import current_project, project_option
+from eval_platform.cli.terminal import format_table, say, show
+from eval_platform.errors import UserError
+from eval_platform.spreadsheets import safe_cell
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+MAX_TABLE_ROWS = 1_000
+MAX_CELL_LENGTH = 120
+
+
+@click.command()
+@click.argument("query")
+@click.option(
+    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True, help="The output."
+)
+@project_option
+def sql(query: str, form: str) -> None:
+    """Query the warehouse, read-only.
+
+    QUERY is one DuckDB statement, or - to read it from standard input. `show tables` lists what there is.
+    """
+    import duckdb
+
+    from eval_platform.warehouse.reading import open_warehouse
+
+    with open_warehouse(current_project()) as db:
+        try:
+            statements = db.extract_statements(sys.stdin.read() if query == "-" else query)
+            if len(statements) != 1 or statements[0].type.name not in ("SELECT", "EXPLAIN"):
+                raise UserError("`sql` is read-only and takes one query. To write files, see `eval-platform export`.")
+            db.execute("set preserve_insertion_order = true")
+            {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](db.sql(statements[0].query))
+        except duckdb.Error as error:
+            raise UserError(str(error)) from None
+
+
+def _rows(result: "DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
+    while batch := result.fetchmany(10_000):
+        yield from batch
+
+
+def _plain(value: Any) -> Any:
+    """A value that strict JSON can hold. It has no infinity and no NaN, so those become text."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _text(value: Any) -> str:
+    value = _plain(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _print_json(result: "DuckDBPyRelation") -> None:
+    names = result.select("*").columns  # selecting makes repeated names distinct
+    sys.stdout.write("[")
+    for index, row in enumerate(_rows(result)):
+        sys.stdout.write(("," if index else "") + "\n" + json.dumps(dict(zip(names, _plain(row), strict=True))))
+    sys.stdout.write("\n]\n")
+
+
+def _print_csv(result: "DuckDBPyRelation") -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(safe_cell, result.columns))
+    for row in _rows(result):
+        writer.writerow("" if cell is None else safe_cell(cell) if isinstance(cell, str) else _text(cell) for cell in row)
+
+
+def _print_table(result: "DuckDBPyRelation") -> None:
+    def cell(value: Any) -> str:
+        text = "NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else _text(value)
+        return text if len(text) <= MAX_CELL_LENGTH else text[: MAX_CELL_LENGTH - 1] + "…"
+
+    rows = result.fetchmany(MAX_TABLE_ROWS + 1)
+    numeric = {index for row in rows for index, value in enumerate(row) if type(value) in (int, float, Decimal)}
+    show(format_table(result.columns, [[cell(value) for value in row] for row in rows[:MAX_TABLE_ROWS]], numeric))
+    if len(rows) > MAX_TABLE_ROWS:
+        say(f"These are the first {MAX_TABLE_ROWS:,} rows. Use --format csv or json for all.")

@@ -1,0 +1,94 @@
+import json
+from typing import Any
+
+import click
+
+from eval_platform.cli.options import current_project, project_option
+from eval_platform.cli.terminal import count, format_table, show
+from eval_platform.project import Project
+
+MAX_RUNS = 60
+MAX_NAMED = 10
+
+
+@click.command()
+@click.option("--all", "show_all", is_flag=True, help="List every run, also the superseded and removed.")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True, help="The output."
+)
+@project_option
+def status(show_all: bool, form: str) -> None:
+    """Show the runs, what is wrong with them, and what is stale."""
+    state = _gather(current_project())
+    if form == "json":
+        click.echo(json.dumps(state, indent=1))
+    else:
+        _show(state, show_all)
+
+
+def _gather(project: Project) -> dict[str, Any]:
+    from eval_platform.cli.summary import failed_checks
+    from eval_platform.config.lock import freezables
+    from eval_platform.database import fetch
+    from eval_platform.pipeline.plan import make_plan
+    from eval_platform.warehouse.location import current_copy
+    from eval_platform.warehouse.reading import open_warehouse
+
+    plan, copy = make_plan(project), current_copy(project)
+    runs, failed = [], []
+    if copy is not None:
+        with open_warehouse(project) as db:
+            runs = fetch(db, "select run_id, system, task, state, n_items, coverage, reason from runs order by arrival")
+            failed = failed_checks(db)
+    built = {run["run_id"] for run in runs}
+    runs += [
+        {"run_id": run.run_id, "system": run.system, "task": run.task, "state": "not built"}
+        | dict.fromkeys(("n_items", "coverage", "reason"))
+        for run in plan.candidates
+        if run.run_id not in built
+    ]
+    entries = freezables(plan.config, plan.lock)
+    return {
+        "runs": runs,
+        "failed_checks": failed,
+        "blocked": [entry.change for entry in entries if entry.change],
+        "unfrozen": [f"{entry.kind} {entry.name}" for entry in entries if entry.frozen is None],
+        "published_at": copy and copy.published_at,
+        "stale": {
+            "systems": plan.stale_systems(),
+            "warehouse": plan.is_warehouse_stale(),
+            "report": plan.is_report_stale(),
+        },
+    }
+
+
+def _show(state: dict[str, Any], show_all: bool) -> None:
+    from eval_platform.cli.summary import describe_failure
+
+    runs = state["runs"]
+    if not show_all:
+        runs = [run for run in runs if run["state"] not in ("superseded", "removed")][-MAX_RUNS:]
+    rows = [
+        [run["run_id"], run["system"], run["task"], run["state"]]
+        + ["" if run[key] is None else format(run[key], form) for key, form in (("n_items", ","), ("coverage", ".1%"))]
+        for run in runs
+    ]
+    if rows:
+        show(format_table(["run", "system", "task", "state", "items", "coverage"], rows, right={4, 5}))
+    if hidden := len(state["runs"]) - len(runs):
+        show(f"{count(hidden, 'other run')}; see --all.")
+    if not state["runs"]:
+        show("There are no runs yet. Add some with `eval-platform ingest PATH`.")
+    sections = {
+        "Publishing is blocked": state["blocked"],
+        "Warnings": [describe_failure(check) for check in state["failed_checks"]],
+        "Not frozen": state["unfrozen"],
+    }
+    for title, lines in sections.items():
+        if lines:
+            show("\n  ".join([f"\n{title}:", *lines]))
+    systems = state["stale"]["systems"]
+    stale = systems[:MAX_NAMED] + ([count(len(systems) - MAX_NAMED, "more system")] if len(systems) > MAX_NAMED else [])
+    stale += [f"the {name}" for name in ("warehouse", "report") if state["stale"][name]]
+    if state["runs"]:
+        show(f"\nStale: {', '.join(stale)}. Run `eval-platform build`." if stale else "\nNothing is stale.")

@@ -1,0 +1,78 @@
+"""What a build ends with: the leaderboard, what is wrong, and where the results are."""
+
+from itertools import groupby
+
+from eval_platform.cli.terminal import count, format_table, say, show
+from eval_platform.database import Connection, Row, fetch
+from eval_platform.project import Project
+from eval_platform.warehouse.reading import open_warehouse
+
+MAX_SYSTEMS = 20
+MAX_BOARDS = 12
+MAX_WARNINGS = 15
+# `not_quarantined` gives these checks' findings together.
+_IN_QUARANTINE_REASON = ("version_pins", "coverage", "judgeable")
+
+
+def failed_checks(db: Connection) -> list[Row]:
+    return fetch(
+        db,
+        f"select * from check_results where not passed and check_name not in {_IN_QUARANTINE_REASON} "
+        "order by check_name <> 'not_quarantined', check_name, subject",
+    )
+
+
+def describe_failure(check: Row) -> str:
+    verb = " is quarantined" if check["check_name"] == "not_quarantined" else ""
+    return f"{check['subject']}{verb}: {check['detail']}"
+
+
+def show_summary(project: Project) -> int:
+    """Gives the number of quarantined runs."""
+    with open_warehouse(project) as db:
+        rows = fetch(
+            db,
+            "select leaderboard.*, on_frontier from leaderboard left join pareto_frontier using (scope, name, system) "
+            "order by scope, name, rank nulls last, system",
+        )
+        failed = failed_checks(db)
+    boards = [list(board) for _, board in groupby(rows, lambda row: (row["scope"], row["name"]))]
+    for board in boards[:MAX_BOARDS]:
+        show(f"\n{board[0]['scope']} {board[0]['name']}\n{_format_board(board[:MAX_SYSTEMS])}")
+        if len(board) > MAX_SYSTEMS:
+            show(f"… and {len(board) - MAX_SYSTEMS} more")
+    if len(boards) > MAX_BOARDS:
+        show(f"\n… and {len(boards) - MAX_BOARDS} more tasks, in the report")
+    say()
+    if not rows:
+        say("No system has a published score yet.")
+    for check in failed[:MAX_WARNINGS]:
+        say(f"Warning: {describe_failure(check)}")
+    if len(failed) > MAX_WARNINGS:
+        say(f"… and {count(len(failed) - MAX_WARNINGS, 'more warning')}; see `eval-platform status`.")
+    say(f"Warehouse: {project.warehouse}\nReport:    {project.report}")
+    return sum(check["check_name"] == "not_quarantined" for check in failed)
+
+
+def _format_board(board: list[Row]) -> str:
+    def number(value: float) -> str:
+        return f"{value:.1%}" if board[0]["is_rate"] else f"{value:.4g}"
+
+    def optional(key: str, pattern: str) -> list[str]:
+        return ["" if row[key] is None else pattern.format(row[key]) for row in board]
+
+    columns = {
+        "rank": [str(row["rank"] or "-") for row in board],
+        "system": [row["system"] for row in board],
+        board[0]["metric"]: [number(row["value"]) for row in board],
+        "95% interval": ["none" if r["ci_low"] is None else f"{number(r['ci_low'])} to {number(r['ci_high'])}" for r in board],
+        "items": optional("n_items", "{:,}"),
+        "coverage": optional("coverage", "{:.1%}"),
+        "unresolved": optional("unresolved_share", "{:.1%}") if any(row["unresolved_share"] for row in board) else [],
+        "cost/trial": optional("cost_usd", "${:.3g}"),
+        "latency": optional("latency_s", "{:.3g} s"),
+    }
+    if any(columns["cost/trial"] + columns["latency"]):
+        columns["frontier"] = ["yes" if row["on_frontier"] else "" for row in board]
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    return format_table(list(shown), list(zip(*shown.values(), strict=True)), right={0, *range(2, len(shown))})

@@ -1,0 +1,139 @@
+"""`evals.lock`: every suite and gate version ever frozen, and the pins taken from a system."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from eval_platform.config.model import Config, Pins
+from eval_platform.errors import InputError
+from eval_platform.store.files import write_atomically
+
+LOCK_FORMAT = 1
+Kind = Literal["suite", "gate"]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Frozen(_Entry):
+    frozen_at: str
+    definition: dict[str, Any]
+
+
+class LockedTask(_Entry):
+    frozen_at: str
+    system: str
+    pins: dict[str, str]
+    judge: str
+    score_from: str | None
+    tags: list[dict[str, Any]]
+    """The distinct sets of slice and cluster tags."""
+    items: dict[str, str]
+    """By item id: its reference's hash, its prompt's hash (`-` for none) and its index in `tags`, between spaces."""
+
+
+class Lock(_Entry):
+    format: int = LOCK_FORMAT
+    suites: dict[str, dict[int, Frozen]] = {}
+    gates: dict[str, dict[int, Frozen]] = {}
+    thresholds: dict[str, Any] = {}
+    revisions: dict[str, str] = {}
+    tasks: dict[str, LockedTask] = {}
+
+    def versions(self, kind: Kind) -> dict[str, dict[int, Frozen]]:
+        return self.suites if kind == "suite" else self.gates
+
+
+class Freezable(NamedTuple):
+    """A suite or gate as the config has it now, beside what the lock holds under the same version."""
+
+    kind: Kind
+    name: str
+    version: int
+    definition: dict[str, Any]
+    frozen: Frozen | None
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.frozen is not None and self.frozen.definition == self.definition
+
+    @property
+    def change(self) -> str | None:
+        """What differs from the frozen version, and the way forward."""
+        if self.frozen is None or self.is_frozen:
+            return None
+        before, now = _flat(self.frozen.definition), _flat(self.definition)
+        differences = "; ".join(
+            f"{key} was {before.get(key, 'not set')}, is {now.get(key, 'not set')}"
+            for key in sorted(before | now)
+            if before.get(key) != now.get(key)
+        )
+        return (
+            f"{self.kind} '{self.name}' differs from its frozen version {self.version} ({differences}). "
+            "Undo the change, or give it a new `version` and run `eval-platform freeze`."
+        )
+
+
+def _flat(definition: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in definition.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def freezable(kind: Kind, name: str, config: Config, lock: Lock) -> Freezable:
+    definition: dict[str, Any]
+    if kind == "suite":
+        suite = config.suites[name]
+        version, tasks = suite.version, {member.task for member in suite.members}
+        definition = {"weights": {member.name: round(member.weight, 12) for member in suite.members}}
+        task_keys = {"primary"}
+    else:
+        gate = config.gates[name]
+        version = gate.version
+        tasks = {member.task for member in config.suites[gate.suite].members} if gate.suite else {gate.task or ""}
+        definition = gate.model_dump(mode="json", exclude_defaults=True, exclude={"version"})
+        task_keys = {"primary", "valid_only_excludes"}
+    # These keys of a task change what the number means. Defaults are left out, so that new keys unfreeze nothing.
+    settings = {
+        task: config.task(task).model_dump(mode="json", include=task_keys, exclude_defaults=True) for task in tasks
+    }
+    if any(settings.values()):
+        definition["tasks"] = {task: keys for task, keys in sorted(settings.items()) if keys}
+    return Freezable(kind, name, version, definition, lock.versions(kind).get(name, {}).get(version))
+
+
+def freezables(config: Config, lock: Lock) -> list[Freezable]:
+    return [freezable("suite", name, config, lock) for name in config.suites] + [
+        freezable("gate", name, config, lock) for name in config.gates
+    ]
+
+
+def task_pins(task: str, config: Config, lock: Lock) -> Pins:
+    """The lock's pins for a task, under those in the config."""
+    locked = lock.tasks[task].pins if task in lock.tasks else {}
+    return Pins(**(locked | config.task(task).pins.model_dump(exclude_none=True)))
+
+
+def pinned_revision(system: str, config: Config, lock: Lock) -> str | None:
+    return config.system(system).revision or lock.revisions.get(system)
+
+
+def load_lock(path: Path) -> Lock:
+    if not path.exists():
+        return Lock()
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > LOCK_FORMAT:
+            raise InputError(path, f"is in format {content['format']}, from a newer eval-platform. Upgrade to use it.")
+        return Lock.model_validate(content)
+    except (ValueError, ValidationError, KeyError, TypeError) as error:
+        line = error.lineno if isinstance(error, json.JSONDecodeError) else None
+        raise InputError(path, "is damaged. Restore it from version control; only `freeze` writes it.", line) from None
+
+
+def save_lock(path: Path, lock: Lock) -> None:
+    write_atomically(path, lock.model_dump_json(indent=1) + "\n")

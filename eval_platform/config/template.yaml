@@ -1,0 +1,32 @@
+# Every key is optional. Keep this file and evals.lock in version control.
+
+# A run is quarantined when fewer than this share of its assigned trials have a verdict.
+min_coverage: 0.95
+
+# A task that is not listed gets the defaults.
+# tasks:
+#   arithmetic:
+#     dataset: data/arithmetic.jsonl   # the assigned items, with their references and tags
+#     judge: cascade                   # default: `logged` where the log has scores, else `cascade`
+#     cluster_by: template             # the independent unit above the item
+#     slice_by: [language]             # default: text tags with at most 50 values
+#     metrics: [pass@5]                # beside `score`
+#     pins: {harness: lm-eval, harness_version: "0.4.9"}
+
+# What the logs do not say.
+# systems:
+#   step-1000: {model: base-7b, step: 1000, revision: 4f2a9c1, training_cutoff: 2026-03-01}
+
+# Weights over tasks or slices, normalised by their sum. `eval-platform freeze` locks them.
+# suites:
+#   core:
+#     version: 1
+#     weights: {"arithmetic[language=zh]": 3, ifeval: 1}
+
+# `eval-platform gate release CANDIDATE` passes a candidate that is at most `margin` worse than the baseline.
+# gates:
+#   release:
+#     suite: core
+#     baseline: step-1000
+#     margin: 0.02
+#     budgets: {cost_usd: 0.01}        # mean per trial

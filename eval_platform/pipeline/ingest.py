@@ -1,0 +1,183 @@
+"""Takes logs into the store. A log is stored whole or not at all, and a bad one does not hold up the others."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from eval_platform.config.load import load_config
+from eval_platform.config.model import Config
+from eval_platform.database import connect, parquet
+from eval_platform.errors import InputError
+from eval_platform.hashing import digest, file_digest
+from eval_platform.pipeline.headers import save_header
+from eval_platform.pipeline.plan import rows_folder
+from eval_platform.plugins import load_plugin
+from eval_platform.progress import report_progress
+from eval_platform.project import Project
+from eval_platform.readers.discovery import find_logs, reader_for
+from eval_platform.readers.protocol import Log, Reader, ReadOptions
+from eval_platform.readers.reading import read_log
+from eval_platform.readers.rows import LoggedRun
+from eval_platform.store.journal import Addition, Journal, Source, StoredRun, read_journal
+from eval_platform.store.sources import keep_original
+
+
+@dataclass
+class Ingested:
+    stored: list[StoredRun] = field(default_factory=list)
+    known: list[StoredRun] = field(default_factory=list)
+    """Runs that the store already had."""
+    notices: list[str] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)
+    """Files in the folders that are no logs."""
+
+
+@dataclass
+class _ReadLog:
+    source: Source
+    runs: list[LoggedRun]
+    n_items: dict[str, int]
+    """Distinct logged items, by rows key."""
+
+    @property
+    def logged_at(self) -> str:
+        """Logs with no time of their own keep their order, after those with one."""
+        return max((run.header.logged_at or "" for run in self.runs), default="") or "~"
+
+
+def plugin_readers(config: Config, project: Project) -> list[Reader]:
+    plugins = [load_plugin(name, project.root) for name in config.readers]
+    return [plugin() if isinstance(plugin, type) else plugin for plugin in plugins]
+
+
+def ingest_paths(
+    project: Project,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    *,
+    add: Addition | None = None,
+    replace: bool = False,
+) -> Ingested:
+    found = find_logs(paths, plugin_readers(load_config(project.config_file), project), options)
+    result = ingest_logs(project, found.logs, options, add=add, replace=replace)
+    result.errors[:0] = found.errors
+    result.skipped = found.skipped
+    return result
+
+
+def ingest_logs(
+    project: Project,
+    logs: Sequence[Log],
+    options: ReadOptions,
+    *,
+    add: Addition | None = None,
+    replace: bool = False,
+) -> Ingested:
+    result = Ingested()
+    if not logs:
+        return result
+    plugins = plugin_readers(load_config(project.config_file), project)
+    with project.exclusive():
+        journal = read_journal(project.store)
+        read: list[_ReadLog] = []
+        for number, log in enumerate(logs, 1):
+            report_progress(f"Reading {number} of {len(logs)}: {log.path.name}")
+            try:
+                read.append(_read_and_keep(project, journal, log, options, plugins))
+            except InputError as error:
+                result.errors.append(error)
+            except (FileNotFoundError, PermissionError) as error:
+                result.errors.append(InputError(error.filename or log.path, f"cannot be read: {error.strerror}."))
+        for entry in sorted(read, key=lambda entry: entry.logged_at):
+            _record(journal, entry, add, replace, result)
+    return result
+
+
+def _read_and_keep(
+    project: Project, journal: Journal, log: Log, options: ReadOptions, plugins: Sequence[Reader]
+) -> _ReadLog:
+    folder = rows_folder(project)
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as cleanup:
+        clean = _redacted(project, log, reader_for(log.format, plugins), cleanup)
+        files = [[name, file_digest(clean.root / name)] for name in log.files]
+        source = Source(digest(log.format, files, asdict(options)), log.format, log.path.name, files, asdict(options))
+        try:
+            runs = read_log(clean, options, source.key, folder, plugins)
+        except InputError as error:
+            path = str(error.path).replace(str(clean.root), str(log.root))
+            raise InputError(path, error.cause, error.line) from None
+        if any(_run_id(run) not in journal.arrivals or _run_id(run) in journal.purged for run in runs):
+            for name, sha256 in files:
+                keep_original(project.store, clean.root / name, sha256)
+    for run in runs:
+        save_header(folder / f"{run.rows_key}.parquet", run.header)
+    return _ReadLog(source, runs, _count_items([folder / f"{run.rows_key}.parquet" for run in runs]))
+
+
+def _count_items(paths: list[Path]) -> dict[str, int]:
+    if not paths:
+        return {}
+    with connect() as db:
+        query = f"select rows_key, count(distinct item_id) filter (is_logged) from {parquet(*paths)} group by rows_key"
+        return dict(db.execute(query).fetchall())
+
+
+def _redacted(project: Project, log: Log, reader: Reader, cleanup: ExitStack) -> Log:
+    """The log itself, or a copy in which the files that held credentials no longer do."""
+    root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=project.scratch())))
+    untouched = []
+    for name in log.files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        if not reader.redact(log.root / name, root / name):
+            untouched.append(name)
+    if len(untouched) == len(log.files):
+        return log
+    for name in untouched:
+        (root / name).unlink(missing_ok=True)
+        (root / name).symlink_to(os.path.realpath(log.root / name))
+    return Log(log.format, root, log.files)
+
+
+def _run_id(run: LoggedRun) -> str:
+    header = run.header
+    versions = (header.harness, header.harness_version, header.task_version)
+    return digest(header.system, header.task, run.rows_digest, header.settings, versions)
+
+
+def _record(journal: Journal, entry: _ReadLog, add: Addition | None, replace: bool, result: Ingested) -> None:
+    new, moved = [], []
+    for run in entry.runs:
+        header = run.header
+        assert header.system is not None
+        assert header.task is not None
+        stored = StoredRun(
+            _run_id(run), run.rows_key, header.system, header.task, header.model, header.harness, header.harness_version, entry.n_items.get(run.rows_key, 0), header.settings
+        )
+        known = journal.arrivals.get(stored.run_id)
+        if known is None or stored.run_id in journal.purged:
+            new.append(stored)
+        elif (add and add != known.add) or (replace and not _holds_its_place(journal, stored)):
+            moved.append(known)
+        else:
+            result.known.append(stored)
+            if stored.run_id in journal.removed:
+                result.notices.append(
+                    f"{stored.system} on {stored.task} was removed, and stays so. "
+                    f"`eval-platform remove --undo {stored.run_id}` brings it back."
+                )
+    if new:
+        journal.record_ingest(entry.source, new, add, replace)
+    for arrival in moved:
+        journal.record_ingest(arrival.source, [arrival.run], add, replace)
+    result.stored += new + [arrival.run for arrival in moved]
+
+
+def _holds_its_place(journal: Journal, run: StoredRun) -> bool:
+    """Whether the run has already replaced the others of its system and task, and none came after it."""
+    *_, last = (a for a in journal.arrivals.values() if (a.run.system, a.run.task) == (run.system, run.task))
+    return last.run.run_id == run.run_id and last.replace and run.run_id not in journal.removed

@@ -1,0 +1,68 @@
+"""Scores one run, unless its files are there already."""
+
+import tempfile
+from pathlib import Path
+
+from eval_platform.database import connect, literal, parquet
+from eval_platform.errors import InputError, UserError
+from eval_platform.pipeline.headers import load_header
+from eval_platform.pipeline.lineages import NamedRun
+from eval_platform.pipeline.plan import Plan
+from eval_platform.pipeline.raw import ensure_rows
+from eval_platform.readers.datasets import read_dataset
+from eval_platform.scoring.assignment import assign
+from eval_platform.scoring.facts import Facts
+from eval_platform.scoring.measures import write_measures
+from eval_platform.scoring.scope import Scope, UnjudgeableError
+from eval_platform.scoring.trials import write_trials
+from eval_platform.scoring.verdicts import judge_rows
+from eval_platform.store.files import replacing
+
+
+def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
+    files = plan.files[run.run_id]
+    ensure_rows(plan, run)
+    if files.facts.exists():
+        return Facts.load(files.facts)
+    dataset, header = ensure_dataset(plan, run.task), load_header(files.header)
+    files.judged.mkdir(parents=True, exist_ok=True)
+    with connect() as db:
+        scope = Scope(
+            db,
+            plan.project,
+            plan.config,
+            plan.lock,
+            run.run_id,
+            run.system,
+            plan.system_of(run).model or header.model,
+            run.task,
+            header,
+            files.judged_key,
+        )
+        try:
+            assign(scope, files.rows, dataset, plan.inputs[run.task].weighted_slice_keys)
+            judge_rows(scope, files.verdicts)
+            write_trials(scope, files.trials)
+            write_measures(scope, files.values, files.statistics)
+        except InputError:
+            raise
+        except UserError as error:
+            scope.facts.problem = str(error).rstrip(".")
+            # A missing key, extra or sandbox can be mended without a change to anything that is hashed.
+            scope.should_retry = not isinstance(error, UnjudgeableError)
+    if scope.should_retry:
+        files.retry_marker.touch()
+    scope.facts.save(files.facts)
+    return scope.facts
+
+
+def ensure_dataset(plan: Plan, task: str) -> Path | None:
+    source, target = plan.inputs[task].dataset, plan.dataset_path(task)
+    if source and target and not target.exists():
+        with tempfile.TemporaryDirectory(dir=plan.project.scratch()) as scratch, connect() as db:
+            items = Path(scratch) / "items.parquet"
+            read_dataset(source, items, plan.config.task(task).dataset_encoding)
+            with replacing(target) as partial:
+                query = f"select {literal(task)} as task, * from {parquet(items)}"
+                db.execute(f"copy ({query}) to {literal(partial)} (format parquet, compression zstd)")
+    return target

@@ -1,0 +1,184 @@
+"""What a build has to produce, and what of it is stale: one function of content hashes, with light imports."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from eval_platform.config.load import load_config
+from eval_platform.config.lock import Lock, load_lock
+from eval_platform.config.model import Config, System
+from eval_platform.hashing import code_digest, digest
+from eval_platform.pipeline.lineages import NamedRun, name_runs
+from eval_platform.project import Project
+from eval_platform.scoring.inputs import TaskInputs, task_inputs
+from eval_platform.store.files import write_atomically
+from eval_platform.store.journal import Journal, read_journal
+from eval_platform.warehouse.location import current_copy, dbt_project_digest
+from eval_platform.warehouse.records import records_key
+
+# Folders of the store that no mart is built from, or that other keys cover.
+_NOT_IN_BUILD_KEY = ("sources", "journal", "replies", "decisions")
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    """The derived files of one run. Each is immutable, and named by the hash of all that went into it."""
+
+    rows: Path
+    verdicts: Path
+    judged: Path
+    """A folder. `facts` is written last, so it says that the rest is whole."""
+
+    @property
+    def header(self) -> Path:
+        return self.rows.with_suffix(".json")
+
+    @property
+    def trials(self) -> Path:
+        return self.judged / "trials.parquet"
+
+    @property
+    def values(self) -> Path:
+        return self.judged / "values.parquet"
+
+    @property
+    def statistics(self) -> Path:
+        return self.judged / "statistics.parquet"
+
+    @property
+    def facts(self) -> Path:
+        return self.judged / "facts.json"
+
+    @property
+    def retry_marker(self) -> Path:
+        return self.judged / "retry"
+
+    @property
+    def judged_key(self) -> str:
+        return self.judged.name
+
+
+def rows_folder(project: Project) -> Path:
+    return project.derived / "rows" / code_digest("readers")
+
+
+@dataclass
+class Plan:
+    project: Project
+    config: Config
+    lock: Lock
+    journal: Journal
+
+    @cached_property
+    def runs(self) -> list[NamedRun]:
+        """Every run ever stored, in order of arrival."""
+        return name_runs(self.journal, self.config, self.lock)
+
+    @cached_property
+    def candidates(self) -> list[NamedRun]:
+        """The runs that are judged and audited: all but the removed, replaced and combined."""
+        return [run for run in self.runs if run.is_candidate]
+
+    @cached_property
+    def systems(self) -> dict[str, list[NamedRun]]:
+        """The candidates of each partition."""
+        systems: dict[str, list[NamedRun]] = {}
+        for run in self.candidates:
+            systems.setdefault(run.system, []).append(run)
+        return systems
+
+    @cached_property
+    def inputs(self) -> dict[str, TaskInputs]:
+        tasks = dict.fromkeys(run.task for run in self.candidates)
+        return {task: task_inputs(task, self.config, self.lock, self.project) for task in tasks}
+
+    @cached_property
+    def files(self) -> dict[str, RunFiles]:
+        """By run id, for the candidates."""
+        attempts = self._attempts()
+        derived, files = self.project.derived, {}
+        for run in self.candidates:
+            rows, inputs = self.rows_path(run.rows_key), self.inputs[run.task]
+            verdicts = digest(rows.parent.name, run.rows_key, inputs.verdicts_key, attempts.get(run.run_id, 0))
+            judged = digest(verdicts, inputs.scores_key, run.run_id, run.system, run.task, self.system_of(run).model)
+            files[run.run_id] = RunFiles(rows, derived / "verdicts" / f"{verdicts}.parquet", derived / "judged" / judged)
+        return files
+
+    def rows_path(self, rows_key: str) -> Path:
+        return rows_folder(self.project) / f"{rows_key}.parquet"
+
+    def dataset_path(self, task: str) -> Path | None:
+        key = self.inputs[task].dataset_key
+        return self.project.derived / "datasets" / f"{key}.parquet" if key else None
+
+    def system_of(self, run: NamedRun) -> System:
+        """A variant published as `NAME~hash` has its own entry in the config, or else that of `NAME`."""
+        return self.config.systems.get(run.system) or self.config.system(run.declared_system)
+
+    def rows_version(self, system: str) -> str:
+        return digest([self.files[run.run_id].rows.parts[-2:] for run in self.systems.get(system, [])])
+
+    def judged_version(self, system: str) -> str:
+        return digest([self.files[run.run_id].judged_key for run in self.systems.get(system, [])])
+
+    @cached_property
+    def code_key(self) -> str:
+        return digest(code_digest("."), dbt_project_digest())
+
+    @cached_property
+    def build_key(self) -> str:
+        """Covers all that the marts are built from."""
+        folders = [path for path in self.project.store.glob("*/") if path.name not in _NOT_IN_BUILD_KEY]
+        others = sorted(path for folder in folders for path in folder.rglob("[!.]*") if path.is_file())
+        return digest(
+            self.code_key,
+            repr(self.config),
+            self.lock.model_dump(mode="json", exclude={"tasks": {"__all__": {"items"}}}),
+            [(run.run_id, run.system, run.is_removed, run.arrivals[-1].at) for run in self.runs],
+            sorted(self.journal.purged),
+            [files.judged_key for files in self.files.values()],
+            [(path.relative_to(self.project.store), path.read_bytes()) for path in others],
+        )
+
+    @property
+    def publish_key(self) -> str:
+        """Also covers the records that are published without a dbt run."""
+        return digest(self.build_key, records_key(self.project))
+
+    def stale_systems(self) -> list[str]:
+        return [system for system, runs in self.systems.items() if not all(map(self.is_judged, runs))]
+
+    def is_judged(self, run: NamedRun) -> bool:
+        files = self.files[run.run_id]
+        return files.facts.exists() and files.header.exists() and files.rows.exists()
+
+    def is_warehouse_stale(self) -> bool:
+        copy = current_copy(self.project)
+        return copy is None or copy.publish_key != self.publish_key or bool(self.stale_systems())
+
+    def is_report_stale(self) -> bool:
+        stamp = self.project.derived / "report.key"
+        return not (self.project.report.exists() and stamp.exists() and stamp.read_text() == self.publish_key)
+
+    def mark_report_written(self, publish_key: str) -> None:
+        write_atomically(self.project.derived / "report.key", publish_key)
+
+    def retry_failed_judges(self) -> "Plan":
+        """A plan in which the runs whose judge broke on some trial are stale again."""
+        failed = [run_id for run_id, files in self.files.items() if files.retry_marker.exists()]
+        if not failed:
+            return self
+        attempts = self._attempts()
+        attempts |= {run_id: attempts.get(run_id, 0) + 1 for run_id in failed}
+        write_atomically(self.project.derived / "attempts.json", json.dumps(attempts))
+        return Plan(self.project, self.config, self.lock, self.journal)
+
+    def _attempts(self) -> dict[str, int]:
+        path = self.project.derived / "attempts.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def make_plan(project: Project) -> Plan:
+    journal = read_journal(project.store)
+    return Plan(project, load_config(project.config_file), load_lock(project.lock_file), journal)

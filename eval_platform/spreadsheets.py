@@ -1,0 +1,11 @@
+"""Text that a spreadsheet will not take for a formula."""
+
+import re
+
+# A plain number may start with a sign. Anything else that does could be a formula.
+FORMULA_START = r"^[\s]*[=+\-@]|^[\t\r]"
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+def safe_cell(text: str) -> str:
+    return f"'{text}" if re.search(FORMULA_START, text) and not re.match(NUMBER, text) else text

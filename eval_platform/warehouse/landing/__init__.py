@@ -1,0 +1,1 @@
+"""The sources of the dbt project, a module per subject."""

@@ -1,0 +1,67 @@
+"""Deletes derived files that neither the plan nor a kept copy of the warehouse needs."""
+
+import fcntl
+import shutil
+from pathlib import Path
+
+from eval_platform.pipeline.plan import Plan
+from eval_platform.store.files import PARTIAL_SUFFIX
+from eval_platform.warehouse.location import PublishedCopy, copies_folder, current_copy, load_copy
+
+KEPT_COPIES = 3
+
+
+def prune(plan: Plan, *, is_purging: bool = False) -> None:
+    """Needs the lock. A purge spares no old copy, even one that somebody has open."""
+    project, current = plan.project, current_copy(plan.project)
+    copies = sorted(filter(None, map(load_copy, copies_folder(project).glob("*"))), key=lambda copy: copy.published_at)
+    recent = [] if is_purging else copies[-KEPT_COPIES:]
+    kept = [copy for copy in copies if copy == current or copy in recent or (not is_purging and _is_open(copy))]
+
+    needed = {project.derived / "build" / plan.code_key, *(copy.folder for copy in kept)}
+    for copy in kept:
+        for path in (project.derived / path for view in copy.files.values() for path in view["paths"]):
+            needed |= {path, path.parent}
+    for files in plan.files.values():
+        needed |= {files.rows, files.verdicts, files.judged}
+    needed |= {plan.rows_path(arrival.run.rows_key) for run in plan.candidates for arrival in run.arrivals}
+    needed |= {path for task in plan.inputs if (path := plan.dataset_path(task))}
+    needed |= {path.with_suffix(".json") for path in needed if path.suffix == ".parquet"}
+
+    for pattern in ("published/*", "build/*", "rows/*/*", "verdicts/*", "judged/*", "datasets/*", "scratch/*"):
+        for path in project.derived.glob(pattern):
+            if path not in needed:
+                _delete(path)
+    _prune_store(plan)
+
+
+def _prune_store(plan: Plan) -> None:
+    """What a killed ingest left behind, and the originals of purged runs."""
+    arrivals = (arrival for run_id, arrival in plan.journal.arrivals.items() if run_id not in plan.journal.purged)
+    stored = {sha256 for arrival in arrivals for _, sha256 in arrival.source.files}
+    purged = {sha256 for source in plan.journal.purged_sources for _, sha256 in source.files} - stored
+    for path in (plan.project.store / "sources").glob("*"):
+        if path.suffix == PARTIAL_SUFFIX or path.stem in purged:
+            _delete(path)
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+
+
+def _is_open(copy: PublishedCopy) -> bool:
+    """DuckDB holds a lock on a file for as long as it has it open."""
+    for path in (copy.shared, copy.own):
+        try:
+            path.chmod(0o644)  # only a file that is open for writing can be tested for readers' locks
+            with path.open("r+b") as file:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            path.chmod(0o444)
+            return True
+    return False

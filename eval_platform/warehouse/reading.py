@@ -1,0 +1,24 @@
+"""Opens the published warehouse."""
+
+from eval_platform.database import Connection, connect
+from eval_platform.errors import UserError
+from eval_platform.project import Project
+from eval_platform.warehouse.location import PublishedCopy, current_copy
+
+
+def follow_move(project: Project) -> PublishedCopy | None:
+    """The published copy, with its views pointed at where the project lies now."""
+    copy = current_copy(project)
+    if copy is not None and copy.root != str(project.root):
+        from eval_platform.warehouse.publishing import repoint
+
+        return repoint(project)
+    return copy
+
+
+def open_warehouse(project: Project) -> Connection:
+    copy = follow_move(project)
+    if copy is None:
+        fix = "Run `eval-platform build`." if project.store.is_dir() else "Run `eval-platform ingest PATH` first."
+        raise UserError(f"There is no warehouse in {project.root}. {fix}")
+    return connect(copy.own, read_only=True)
