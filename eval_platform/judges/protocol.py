@@ -39,9 +39,12 @@ class Verdict:
 
 
 class Judge(Protocol):
-    name: str
-    version: str
-    """Covers the rules, settings, prompt and model. Runs are comparable only under one version."""
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Covers the rules, settings, prompt and model. Runs are comparable only under one version."""
 
     def judge(self, cases: Sequence[Case]) -> Sequence[Verdict]:
         """A verdict per case, in order. A case on which the judge itself breaks is `infra`."""

@@ -1,0 +1,218 @@
+"""The final number of an output, and whether it is the reference's."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+
+from eval_platform.config.judging import Rules
+from eval_platform.judges.protocol import Case
+from eval_platform.judges.rules.finding import Finding, compared, denied, hedged
+from eval_platform.judges.rules.quantities import PERCENT, Quantity, in_digits, in_words, without_latex
+from eval_platform.judges.rules.statements import statements
+from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, lower, plain, sentences
+
+_MOST_SENTENCES = 40
+_STATED = "the stated answer"
+_LIST_NUMBER = re.compile(r"\W{0,3}(?:step \d{1,2}\b|\d{1,2}[.)](?: |$))")
+_BOLD_NUMBER = re.compile(r"\*\*[-$]?\d[^*\n]{0,24}(?<!:)\*\*")
+_PLAIN_NUMBER = re.compile(r"\d+(?:\.[1-9]\d*|/\d+)?")
+_LAST_STEP = re.compile(r"\b(?:then|now|left|total|remain\w*)\b|剩|共")
+_ASIDE = re.compile(r"\([^()]{0,80}\)")
+_REASON = re.compile(r",? (?:because|since|which|as there|given that)\b|,(?:因为|其中)")
+_ALTERNATIVE = re.compile(
+    r"[*$ ]{0,3}(?:[a-z]{1,12})?,? ?\(?(?:or|或者?是?|还是|也可能是|maybe|perhaps|possibly)"
+    r"(?:,? (?:maybe|perhaps|possibly|about|it could be|it is))? ?[*$]{0,3}"
+)
+_RANGE = re.compile(r" ?(?:-|~|to|到|至) ?\$?")
+_LEADS_TO_ANSWER = re.compile(
+    r"(?:[=≈:是为得]|\b(?:is|are|was|were|be|equals?|gets?|gives?(?: us)?|leaves?|total of|comes to)|等于|共有?)"
+    r"(?: (?:about|approximately|around|roughly|only|exactly|equal to))?[\s*$¥]{0,4}$"
+)
+_OPERATOR = re.compile(r"[\s$]{0,3}(?:[-+×÷x/^]|\*(?!\*))[\s$(]{0,3}")
+_SYMBOLIC_BEFORE = re.compile(r"(?:\\sqrt ?\{?|√\(?|sqrt\(|[<>≤≥] ?)$")
+_SYMBOLIC_AFTER = re.compile(r" ?(?:\\pi|π|\\sqrt|√|\^)")
+
+
+@lru_cache(maxsize=4096)
+def reference_quantity(reference: str) -> Quantity | None:
+    """The reference as one number with at most a unit or noun beside it."""
+    lowered = without_latex(lower(plain(reference[:500]))).strip(" .。")
+    found = in_digits(lowered) or in_words(lowered)
+    if len(found) != 1 or lowered[: found[0].start].strip("$€¥£+ "):
+        return None
+    return found[0] if re.fullmatch(r"\$?(?: [a-z/ ]{2,24}|[\u3400-\u9fff]{1,3})?", lowered[found[0].end :]) else None
+
+
+def judge_number(text: str, case: Case, rules: Rules) -> Finding:
+    question = (case.input or "")[-1000:].replace(",", "").lower()
+    denial = None
+    tried = set()
+    for passage, source in _passages(text):
+        if passage in tried:
+            continue
+        tried.add(passage)
+        lowered = without_latex(lower(passage))
+        is_stated = source == _STATED
+        found = in_digits(lowered)
+        if not found or (found[0].start > 3 and all(_is_from_question(one, question) for one in found)):
+            found = sorted(found + in_words(lowered), key=lambda one: one.start)
+        if not found:
+            continue
+        affirmed = [quantity for quantity in found if not (quantity.start and is_denied(lowered, quantity.start))]
+        if not affirmed:
+            denial = denial or denied(lowered[found[0].start : found[0].end])
+            continue
+        chosen = affirmed[0] if len(affirmed) == 1 else _choose(affirmed, lowered, question, is_stated)
+        if hedge := _hedge(chosen, affirmed, lowered):
+            return hedged(hedge)
+        written = lowered[chosen.start : chosen.end].strip("$ ")
+        if _is_part_of_expression(chosen, affirmed, lowered):
+            return Finding("unsure", passage, "the answer is an expression, not a number")
+        doubt = None
+        rivals = [] if is_stated else [other for other in affirmed if other is not chosen]
+        for wanted in filter(None, map(reference_quantity, case.reference)):
+            if is_same(chosen, wanted, rules, question):
+                return compared(True, written, source)
+            if _is_rounding(chosen, wanted):
+                doubt = f"{source} and the reference differ only by rounding"
+            elif rivals and any(is_same(other, wanted, rules, question) for other in rivals):
+                doubt = "the reference is in the concluding sentence, but not as its answer"
+        return Finding("unsure", written, doubt) if doubt else compared(False, written, source)
+    return denial or Finding("absent", None, "it gives no number")
+
+
+def is_same(given: Quantity, wanted: Quantity, rules: Rules, question: str = "") -> bool:
+    is_exact = not rules.tolerance and not rules.absolute_tolerance
+    if is_exact and given.unit is wanted.unit and given.scale == 1:
+        return given.value == wanted.value or _is_float_noise(given.value, wanted.value)
+    values = [given.value]
+    if given.unit and wanted.unit:
+        if given.unit.dimension != wanted.unit.dimension:
+            return {given.unit.dimension, wanted.unit.dimension} in _SAME_DEGREES and given.value == wanted.value
+        values = [given.value * given.unit.size / wanted.unit.size]
+    elif given.unit is PERCENT:
+        values.append(given.value / 100)
+    elif wanted.unit is PERCENT:
+        values.append(given.value * 100)
+    if given.scale > 1 and wanted.scale == 1 and _ASKS_IN_SCALE.search(question):
+        values.append(given.value / given.scale)
+    if is_exact:
+        return wanted.value in values or any(_is_float_noise(value, wanted.value) for value in values)
+    allowed = max(abs(wanted.value) * Fraction(str(rules.tolerance)), Fraction(str(rules.absolute_tolerance)))
+    return any(abs(value - wanted.value) <= allowed for value in values)
+
+
+_SAME_DEGREES = ({"angle", "celsius"}, {"angle", "fahrenheit"})
+_ASKS_IN_SCALE = re.compile(r"\b(?:thousand|million|billion|trillion)|[万亿]")
+
+
+def _is_float_noise(given: Fraction, wanted: Fraction) -> bool:
+    """As between 0.30000000000000004 and 0.3, or 0.3333333333 and 1/3."""
+    if max(given.denominator, wanted.denominator) < 10**6:
+        return False
+    return abs(given - wanted) <= min(abs(wanted), Fraction(1000)) / 10**8
+
+
+def _is_rounding(given: Quantity, wanted: Quantity) -> bool:
+    for short, long in ((given, wanted), (wanted, given)):
+        places = short.decimals or 0
+        if places > 0 and long.value.denominator > 1 and round(long.value, places) == short.value:
+            return True
+    return False
+
+
+def _passages(text: str) -> Iterator[tuple[str, str]]:
+    """Where the answer may be, likeliest first."""
+    for statement in statements(text):
+        yield statement.text, _STATED
+    parts = sentences(text)
+    if len(parts) == 1:
+        if not (text.endswith("?") and " " in text) and not is_refusal(text):
+            yield text, "the only sentence's number"
+        return
+    parts = [_LIST_NUMBER.sub("", part, 1) if _LIST_NUMBER.match(part) else part for part in parts]
+    if parts and (last := text.rsplit("\n", 1)[-1].strip()).rstrip(".").isdigit():
+        yield last, "the last line"
+    told = [part for part in parts if part and not part.endswith("?")]
+    for part in told[:2]:
+        if text.count("**") == 2 and _BOLD_NUMBER.search(part) and "=" not in text:
+            yield part, "the number in bold"
+    for part in reversed(told[-_MOST_SENTENCES:]):
+        if is_conclusion(part):
+            if is_refusal(part):
+                return
+            yield part, "the conclusion's number"
+    if is_refusal(text):
+        return
+    for part in reversed(told[-_MOST_SENTENCES:]):
+        if "**" in part and _BOLD_NUMBER.search(part):
+            yield part, "the number in bold"
+    # Without working, the answer tends to come first and its explanation after.
+    has_working = not told or "=" in text or _LAST_STEP.search(lower(told[-1]))
+    if not has_working and not told[0].endswith(":") and not told[0].startswith(("*", "-")):
+        yield told[0], "the opening sentence's number"
+    for part in reversed(told[-_MOST_SENTENCES:]):
+        yield part, "the last number"
+
+
+def _choose(found: list[Quantity], lowered: str, question: str, is_stated: bool) -> Quantity:
+    """The number that a sentence asserts, as against its workings, asides and the question's own numbers."""
+
+    def narrow(kept: list[Quantity]) -> list[Quantity]:
+        return kept or found
+
+    asides = [aside.span() for aside in _ASIDE.finditer(lowered)]
+    found = narrow([one for one in found if not any(start < one.start < end for start, end in asides)])
+    if reason := _REASON.search(lowered, found[0].end):
+        found = narrow([one for one in found if one.start < reason.start()])
+    if is_stated and found[0].start < 4 and not _OPERATOR.match(lowered, found[0].end):
+        return found[0]
+    if (equals := max(lowered.rfind(sign, 0, found[-1].start) for sign in "=≈")) >= 0 and not re.search(
+        r"[,;] ?\D", lowered[equals:]
+    ):
+        return next(one for one in found if one.start > equals)
+    found = narrow([one for one in found if lowered[: one.start].count("**") % 2])
+    found = narrow([one for one in found if not _is_from_question(one, question)])
+    found = narrow([one for one in found if _LEADS_TO_ANSWER.search(lowered, max(0, one.start - 30), one.start)])
+    return found[-1]
+
+
+def _is_from_question(quantity: Quantity, question: str) -> bool:
+    number = str(quantity.value.numerator if quantity.value.denominator == 1 else quantity.value)
+    if quantity.decimals and quantity.value.denominator != 1 and abs(quantity.value) < 10**15:
+        number = str(float(quantity.value))
+    return number in question and number in _PLAIN_NUMBER.findall(question)
+
+
+def _neighbours(chosen: Quantity, found: list[Quantity]) -> list[tuple[Quantity, Quantity]]:
+    if len(found) == 1:
+        return []
+    index = [one.start for one in found].index(chosen.start)
+    around = found[max(0, index - 1) : index + 2]
+    return list(pairwise(around))
+
+
+def _hedge(chosen: Quantity, found: list[Quantity], lowered: str) -> str | None:
+    for left, right in _neighbours(chosen, found):
+        between = lowered[left.end : right.start]
+        is_range = _RANGE.fullmatch(between) and "=" not in lowered and not lowered[: left.start].endswith("from ")
+        is_between = between.strip(" $") in ("and", "和") and re.search(
+            r"between \$?$|[在于] ?$", lowered[: left.start]
+        )
+        if (_ALTERNATIVE.fullmatch(between) or is_range or is_between) and not _restates(left, right):
+            return lowered[left.start : right.end]
+    return None
+
+
+def _restates(left: Quantity, right: Quantity) -> bool:
+    """As in "1/2, or 50%" and "2/3 or 0.67"."""
+    return is_same(left, right, Rules()) or _is_rounding(left, right)
+
+
+def _is_part_of_expression(chosen: Quantity, found: list[Quantity], lowered: str) -> bool:
+    if _SYMBOLIC_AFTER.match(lowered, chosen.end) or _SYMBOLIC_BEFORE.search(lowered[: chosen.start][-8:]):
+        return True
+    gaps = [lowered[left.end : right.start] for left, right in _neighbours(chosen, found)]
+    return any(gap == ":" or _OPERATOR.fullmatch(gap) for gap in gaps)
