@@ -54,6 +54,7 @@ class Column:
     items: ItemFilter | None = None
     swatch: str = ""
     """The part of a `Stack` that this column counts."""
+    note: str = ""
 
 
 @dataclass(slots=True)

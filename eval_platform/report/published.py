@@ -9,9 +9,8 @@ from typing import Any, Literal
 
 from eval_platform.config.model import Config
 from eval_platform.database import Connection, Row, fetch, literal
-from eval_platform.metrics.registry import describe
 from eval_platform.report.blocks import ItemFilter
-from eval_platform.report.wording import RATE, Measure
+from eval_platform.report.wording import Measure
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
@@ -20,6 +19,10 @@ def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
     for row in rows:
         groups[row[columns[0]] if len(columns) == 1 else tuple(row[name] for name in columns)].append(row)
     return dict(groups)
+
+
+def measure_of(row: Row) -> Measure:
+    return Measure(row["metric"], row["is_rate"], row["higher_is_better"])
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Scope:
 
     @property
     def ranked(self) -> list[Row]:
-        return [row for row in self.standings if row["unranked_because"] is None]
+        return [row for row in self.standings if row["rank"] is not None]
 
     @property
     def where(self) -> str:
@@ -76,12 +79,6 @@ class Published:
         ranked = (row["system"] for scope in self.scopes for row in scope.standings)
         return list(dict.fromkeys([*ranked, *(run["system"] for run in self.runs)]))
 
-    def measure(self, task: str, metric: str) -> Measure:
-        if metric == "score":
-            return RATE
-        known = describe(metric, self.config.task(task))
-        return Measure(metric, known.is_rate, known.higher_is_better)
-
     def shows_text(self, task: str) -> bool:
         return self.config.report.item_text and not self.config.task(task).private
 
@@ -89,13 +86,18 @@ class Published:
     def scopes(self) -> list[Scope]:
         """What a gate decides on comes first, then suites, then the tasks that say most."""
         gated = {("suite", gate.suite) if gate.suite else ("task", gate.task) for gate in self.config.gates.values()}
+        standings = self.rows("from leaderboard order by rank nulls last, system")
+        scopes = [
+            Scope(kind, name, measure_of(rows[0]), self._tasks_of(kind, name), rows)
+            for (kind, name), rows in grouped(standings, "scope", "name").items()
+        ]
         return sorted(
-            [*self._suite_scopes(), *self._task_scopes()],
+            scopes,
             key=lambda scope: (
                 (scope.kind, scope.name) not in gated,
                 scope.kind != "suite",
                 -len(scope.ranked),
-                -max(row.get("n_items") or 0 for row in scope.standings),
+                -max(row["n_items"] or 0 for row in scope.standings),
                 scope.name,
             ),
         )
@@ -104,26 +106,22 @@ class Published:
     def task_scopes(self) -> list[Scope]:
         return [scope for scope in self.scopes if scope.kind == "task"]
 
-    def _suite_scopes(self) -> Iterable[Scope]:
-        scores = self.rows("from suite_scores where aggregation = 'weighted' and value is not null")
-        for name, rows in grouped(scores, "suite").items():
-            members = sorted(self.config.suites[name].members, key=lambda member: -member.weight)
-            tasks = list(dict.fromkeys(member.task for member in members))
-            yield Scope("suite", name, RATE, tasks, self._in_order(rows, RATE))
+    @cached_property
+    def members(self) -> dict[str, list[Row]]:
+        """By suite, the heaviest first."""
+        return grouped(self.rows("from suite_weights order by weight desc, task, slice_key, slice_value"), "suite")
 
-    def _task_scopes(self) -> Iterable[Scope]:
-        scores = self.rows("from slice_metrics where slice_key = 'all' and value is not null")
-        for task, rows in grouped(scores, "task").items():
-            by_metric = grouped(rows, "metric")
-            if (primary := self.config.task(task).primary) in by_metric:
-                measure = self.measure(task, primary)
-                yield Scope("task", task, measure, [task], self._in_order(by_metric[primary], measure))
+    def _tasks_of(self, kind: str, name: str) -> list[str]:
+        return list(dict.fromkeys(member["task"] for member in self.members[name])) if kind == "suite" else [name]
 
-    def _in_order(self, rows: list[Row], measure: Measure) -> list[Row]:
-        for row in rows:
-            is_ablation = self.config.system(row["system"]).ablation
-            is_comparable = row.get("is_comparable", True)
-            row["unranked_because"] = "ablation" if is_ablation else None if is_comparable else "not comparable"
-        return sorted(
-            rows, key=lambda row: (bool(row["unranked_because"]), -measure.merit(row["value"]), row["system"])
-        )
+    @cached_property
+    def tasks(self) -> list[str]:
+        """In the order of the leaderboards, then those that have no primary metric."""
+        return list(dict.fromkeys([*(scope.name for scope in self.task_scopes), *(run["task"] for run in self.runs)]))
+
+    def in_order(self, rows: Iterable[Row], task: str | None = None) -> list[Row]:
+        """Rows that have a `system`, as the task's leaderboard or else the first one has them."""
+        own = next((scope.standings for scope in self.task_scopes if scope.name == task), [])
+        names = dict.fromkeys([*(row["system"] for row in own), *self.systems])
+        places = {name: place for place, name in enumerate(names)}
+        return sorted(rows, key=lambda row: places.get(row["system"], len(places)))

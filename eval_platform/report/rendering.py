@@ -73,7 +73,7 @@ def render_blocks(blocks: Iterable[Block], budget: int) -> Markup:
         else:
             html = _fill(type(block).__name__.lower(), block=block)
         budget -= size_of(html)
-        parts.append(html)
+        parts.append(html.strip())
     return Markup().join(parts)
 
 

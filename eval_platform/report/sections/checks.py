@@ -1,11 +1,80 @@
-"""What is wrong with the data."""
+"""What is wrong with the data, and where each run came from."""
 
-from eval_platform.report.blocks import Cell, Column, Line, Section, Table
+from eval_platform.database import Row
+from eval_platform.report.blocks import Block, Cell, Details, Section, Text
 from eval_platform.report.published import Published
+from eval_platform.report.tables import SYSTEM, name, number, table, text
+from eval_platform.report.wording import count, percent, sentence, significant, whole
+
+MOST_ROWS = 400
 
 
 def section(published: Published) -> Section:
-    checks = published.rows("from check_results where not passed order by check_name, subject")
-    lines = [Line([row["check_name"], row["subject"], Cell(row["detail"] or "")]) for row in checks]
-    table = Table([Column("Check", "name"), Column("Subject", "text"), Column("Detail", "text")], lines)
-    return Section("checks", "Checks", "The checks that failed.", [table], ["check_results"])
+    tallies = published.rows(
+        """select check_name, count(*) as n, count(*) filter (not passed) as n_failed
+        from check_results group by all order by n_failed desc, check_name"""
+    )
+    blocks: list[Block] = []
+    if failed := published.failed_checks:
+        fields = [
+            name("Subject", lambda row: row["subject"]),
+            text("Check", lambda row: Cell(_title(row), tone="bad" if _is_quarantine(row) else "warn")),
+            text("Finding", lambda row: row["detail"] or ""),
+        ]
+        blocks.append(table(failed[:MOST_ROWS], fields, note=_first(len(failed))))
+    elif tallies:
+        blocks.append(Text(f"All {sum(row['n'] for row in tallies):,} checks passed.", "good", "Clean"))
+    fields = [
+        name("Check", lambda row: sentence(row["check_name"])),
+        text("Result", lambda row: Cell(f"{row['n_failed']:,} failed", tone="bad") if row["n_failed"] else PASSED),
+        number("Subjects", lambda row: whole(row["n"])),
+    ]
+    blocks += [Details("Every check", [table(tallies, fields)]), _reported(published), _runs(published)]
+    intro = "Pins, coverage and frozen weights are checked on every build. A quarantined run is in none of the results."
+    return Section("checks", "Checks", intro, blocks, ["check_results", "reported_metrics", "runs"])
+
+
+PASSED = Cell("Passed", tone="good")
+
+
+def _is_quarantine(check: Row) -> bool:
+    return bool(check["check_name"] == "not_quarantined")
+
+
+def _title(check: Row) -> str:
+    return "Quarantined" if _is_quarantine(check) else sentence(check["check_name"])
+
+
+def _first(total: int) -> str:
+    return f"These are the first {MOST_ROWS} of {total:,}." if total > MOST_ROWS else ""
+
+
+def _reported(published: Published) -> Details:
+    rows = published.rows(
+        "from reported_metrics order by agrees nulls last, slice_key <> 'all', system, task, metric, slice_value"
+    )
+    verdicts = {True: Cell("Agrees", tone="good"), False: Cell("Differs", tone="bad"), None: Cell("Not recomputed")}
+    fields = [
+        SYSTEM,
+        text("Task", lambda row: Cell(row["task"], "" if row["slice_key"] == "all" else row["slice_value"])),
+        text("Metric", lambda row: row["metric"]),
+        text("Result", lambda row: verdicts[row["agrees"]]),
+        number("In the log", lambda row: significant(row["reported_value"], 4)),
+        number("From its rows", lambda row: significant(row["recomputed_value"], 4)),
+    ]
+    return Details("Figures that the logs state", [table(rows[:MOST_ROWS], fields, note=_first(len(rows)))])
+
+
+def _runs(published: Published) -> Details:
+    rows = published.rows("from runs where state <> 'removed' order by state = 'published', system, task, arrival")
+    fields = [
+        name("System", lambda row: Cell(row["system"], row["revision"] or "")),
+        text("Task", lambda row: row["task"]),
+        text("State", lambda row: sentence(row["state"])),
+        text("Harness", lambda row: Cell(row["harness"], row["harness_version"] or "") if row["harness"] else ""),
+        text("Judge", lambda row: row["judge_version"] or ""),
+        text("Run", lambda row: row["run_id"]),
+        number("Items", lambda row: whole(row["n_items"])),
+        number("Coverage", lambda row: percent(row["coverage"])),
+    ]
+    return Details(f"The {count(len(rows), 'run')}", [table(rows[:MOST_ROWS], fields, note=_first(len(rows)))])

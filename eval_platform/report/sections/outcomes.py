@@ -1,0 +1,51 @@
+"""What became of every assigned trial."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from eval_platform.database import Row
+from eval_platform.report.blocks import Block, Cell, Column, Section, Stack, Switch
+from eval_platform.report.published import Published, grouped
+from eval_platform.report.tables import SYSTEM, Field, number, of_system, table
+from eval_platform.report.wording import sentence, whole
+from eval_platform.statuses import STATUSES
+
+
+def section(published: Published) -> Section:
+    counts = grouped(published.rows("from status_counts where slice_key = 'all'"), "task")
+    views = {task: partial(_view, published, task, counts[task]) for task in published.tasks if task in counts}
+    intro = "Every assigned trial has exactly one status, and failures of any kind stay in the score's denominator."
+    return Section("outcomes", "Outcomes", intro, [Switch("On", views)], ["status_counts"])
+
+
+def counted(title: str, column: str, show: str, swatch: str = "") -> Field:
+    """A count that opens the items behind it."""
+    return Field(
+        Column(title, items={"show": show}, swatch=swatch),
+        lambda row: Cell(whole(row[column]), opens_items=True) if row[column] else Cell("0", tone="quiet"),
+    )
+
+
+def stacked(rows: Sequence[Row], parts: dict[str, str], total: str) -> list[Field]:
+    """A bar of shares and a count for each part, given as its column and its colour. Absent parts are left out."""
+    present = {column: colour for column, colour in parts.items() if any(row[column] for row in rows)}
+
+    def shares(row: Row) -> Stack:
+        return Stack({colour: row[column] / row[total] for column, colour in present.items() if row[total]})
+
+    kinds = {column: column.removeprefix("n_").replace("_", " ") for column in present}
+    counts = [counted(sentence(kind), column, kind, present[column]) for column, kind in kinds.items()]
+    return [Field(Column("", "plot"), shares), *counts]
+
+
+def _view(published: Published, task: str, rows: list[Row]) -> Iterator[Block]:
+    fields = [SYSTEM, *stacked(rows, {f"n_{status}": status for status in STATUSES}, "n_trials")]
+    fields.append(number("Trials", lambda row: whole(row["n_trials"])))
+    flags = {
+        "unresolved": "Unresolved trials are counted as wrong because no stage of the judge settled them.",
+        "truncated": "Truncated outputs were cut off at the token limit, whatever their status.",
+    }
+    raised = {flag: note for flag, note in flags.items() if any(row[f"n_{flag}"] for row in rows)}
+    fields += [counted(sentence(flag), f"n_{flag}", flag) for flag in raised]
+    note = " ".join(raised.values())
+    yield table(published.in_order(rows, task), fields, note=note, items={"task": task}, row_items=of_system)

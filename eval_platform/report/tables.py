@@ -1,0 +1,118 @@
+"""Shapes of table that several sections share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from eval_platform.database import Row
+from eval_platform.report.blocks import Cell, Column, ItemFilter, Line, Span, Stack, Table, Tone
+from eval_platform.report.scales import linear
+from eval_platform.report.wording import Measure
+
+Content = Cell | Span | Stack | str
+
+
+@dataclass
+class Field:
+    """A column, with how to fill it from a row. One that is empty in every row is left out."""
+
+    column: Column
+    fill: Callable[[Row], Content]
+
+
+def name(title: str, fill: Callable[[Row], Content]) -> Field:
+    return Field(Column(title, "name"), fill)
+
+
+def text(title: str, fill: Callable[[Row], Content]) -> Field:
+    return Field(Column(title, "text"), fill)
+
+
+def number(title: str, fill: Callable[[Row], Content]) -> Field:
+    return Field(Column(title), fill)
+
+
+SYSTEM = name("System", lambda row: row["system"])
+
+
+def of_system(row: Row) -> ItemFilter:
+    return {"system": row["system"]}
+
+
+def table(
+    rows: Sequence[Row],
+    fields: Iterable[Field],
+    *,
+    title: str = "",
+    note: str = "",
+    items: ItemFilter | None = None,
+    row_items: Callable[[Row], ItemFilter | None] = lambda _: None,
+    is_strong: Callable[[Row], bool] = lambda _: False,
+) -> Table:
+    filled = [(field.column, [field.fill(row) for row in rows]) for field in fields]
+    kept = [(column, cells) for column, cells in filled if any(cell not in ("", "–") for cell in cells)]
+    lines = [Line([cells[index] for _, cells in kept], row_items(row), is_strong(row)) for index, row in enumerate(rows)]
+    return Table([column for column, _ in kept], lines, title, note, items)
+
+
+def estimate(
+    rows: Sequence[Row],
+    measure: Measure,
+    columns: tuple[str, str, str] = ("value", "ci_low", "ci_high"),
+    tone: Callable[[Row], Tone] = lambda _: "accent",
+    opens_items: bool = True,
+) -> list[Field]:
+    """A value, a picture of it with its interval, and the interval in figures."""
+    value, low, high = columns
+    scale = linear((row[column] for row in rows for column in columns), measure.tick)
+    return [
+        number(measure.title, lambda row: Cell(measure.value(row[value]), opens_items=opens_items)),
+        Field(Column("Interval", "plot", scale), lambda row: Span(row[value], row[low], row[high], tone(row))),
+        number("95% interval", lambda row: measure.interval(row[low], row[high]) + _flag(row)),
+    ]
+
+
+def difference(
+    rows: Sequence[Row],
+    measure: Measure,
+    columns: tuple[str, str, str] = ("delta", "ci_low", "ci_high"),
+    title: str = "Change",
+    margin: float | None = None,
+    tone: Callable[[Row], Tone] = lambda _: "accent",
+    opens_items: bool = False,
+) -> list[Field]:
+    """The same for a difference, as a forest plot. `margin` is where the loss that a gate allows lies."""
+    delta, low, high = columns
+    rules = [(0.0, "zero")] if margin is None else [(0.0, "zero"), (margin, "margin")]
+    scale = linear((row[column] for row in rows for column in columns), measure.change_tick, rules)
+    return [
+        number(title, lambda row: Cell(measure.change(row[delta]), opens_items=opens_items)),
+        Field(Column("Interval", "plot", scale), lambda row: Span(row[delta], row[low], row[high], tone(row))),
+        number("95% interval", lambda row: measure.change_interval(row[low], row[high]) + _flag(row)),
+    ]
+
+
+def _is_approximate(row: Row) -> bool:
+    return (row.get("ci_method") or "").endswith("(approximate)")
+
+
+def _flag(row: Row) -> str:
+    return " †" if _is_approximate(row) else ""
+
+
+def method_note(rows: Sequence[Row]) -> str:
+    """Why an interval is flagged or absent."""
+    methods = {row.get("ci_method") or "" for row in rows}
+    notes = [f"No interval where there is {method[6:]}." for method in sorted(methods) if method.startswith("none: ")]
+    if any(map(_is_approximate, rows)):
+        notes.append("† On data like these, this interval can cover the truth less often than 95%.")
+    return " ".join(notes)
+
+
+def slice_label(key: str, value: str) -> str:
+    """Also how the item browser names a slice."""
+    return "" if key == "all" else f"{key} = {value}"
+
+
+def member_label(row: Row) -> str:
+    part = slice_label(row["slice_key"], row["slice_value"])
+    return f"{row['task']} [{part}]" if part else str(row["task"])
