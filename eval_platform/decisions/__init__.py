@@ -1,0 +1,1 @@
+"""Comparisons of two systems, release gates, and the record of what was decided."""
