@@ -35,7 +35,9 @@ def run_ledger(
         report_progress("Checking pins, coverage and frozen weights")
         sync_partitions(context.instance, plan)
         results = ensure_landed(plan).results
-    yield dg.MaterializeResult(data_version=dg.DataVersion(plan.build_key), metadata={"dagster/row_count": len(plan.runs)})
+    yield dg.MaterializeResult(
+        data_version=dg.DataVersion(plan.build_key), metadata={"dagster/row_count": len(plan.runs)}
+    )
     for name in _CHECKS:
         yield _check_result(name, [result for result in results if result.check_name == name])
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.projects import Scratch
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +17,9 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("the reference data is absent; set EVAL_PLATFORM_REFERENCE_DATA to its folder")
     return folder
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    """An empty project."""
+    return Scratch(tmp_path)

@@ -4,8 +4,8 @@
 {%- endmacro %}
 
 {# Views are published in another file, which analysts attach under any name, so no reference names its database. #}
-{% macro ref(model_name) -%}
-    {{ return(builtins.ref(model_name).include(database=false)) }}
+{% macro ref(model_name, v=none) -%}
+    {{ return(builtins.ref(model_name, v=v).include(database=false)) }}
 {%- endmacro %}
 
 {% macro source(source_name, table_name) -%}

@@ -27,7 +27,10 @@ _UNKNOWN = "not recorded"
 def check_frozen(plan: Plan) -> list[CheckResult]:
     """The two blocking checks. They need no data."""
     frozen = [entry for entry in freezables(plan.config, plan.lock) if entry.frozen]
-    rows = [{"definition": digest(e.definition), "definition_wanted": digest(e.frozen and e.frozen.definition)} for e in frozen]
+    rows = [
+        {"definition": digest(e.definition), "definition_wanted": digest(e.frozen and e.frozen.definition)}
+        for e in frozen
+    ]
     results = [
         CheckResult("frozen_weights", f"{entry.kind} {entry.name} v{entry.version}", not failed, entry.change)
         for entry, failed in zip(frozen, _validate("frozen_weights", rows, equal=["definition"]), strict=True)
@@ -39,7 +42,9 @@ def check_frozen(plan: Plan) -> list[CheckResult]:
         }
         for task, locked in plan.lock.tasks.items()
     ]
-    for task, row, failed in zip(plan.lock.tasks, judges, _validate("frozen_judges", judges, equal=["judge"]), strict=True):
+    for task, row, failed in zip(
+        plan.lock.tasks, judges, _validate("frozen_judges", judges, equal=["judge"]), strict=True
+    ):
         detail = (
             f"The judge of '{task}' is now {row['judge']}, but was frozen as {row['judge_wanted']}. "
             "Run `eval-platform freeze` to accept it; every stored output is then judged again."
@@ -54,15 +59,24 @@ def audit_runs(ledger: Ledger) -> list[CheckResult]:
 
     def note(check: str, entry: Entry, faults: list[str], otherwise: str | None = None) -> None:
         entry.faults += faults
-        results.append(CheckResult(check, subject_of(entry), not faults, "; ".join(faults) or otherwise, entry.run.run_id))
+        results.append(
+            CheckResult(check, subject_of(entry), not faults, "; ".join(faults) or otherwise, entry.run.run_id)
+        )
 
     for entry in ledger.candidates:
         note("judgeable", entry, [f"it cannot be judged: {entry.facts.problem}"] if entry.facts.problem else [])
 
     pinned = [_pin_row(ledger.plan, entry) for entry in ledger.candidates]
-    for entry, row, failed in zip(ledger.candidates, pinned, _validate("version_pins", pinned, equal=_PINS), strict=True):
+    for entry, row, failed in zip(
+        ledger.candidates, pinned, _validate("version_pins", pinned, equal=_PINS), strict=True
+    ):
         kept = [pin for pin in _PINS if row[f"{pin}_wanted"] is not None]
-        note("version_pins", entry, [_pin_fault(entry, pin, row) for pin in failed], f"pinned: {', '.join(kept) or 'nothing'}")
+        note(
+            "version_pins",
+            entry,
+            [_pin_fault(entry, pin, row) for pin in failed],
+            f"pinned: {', '.join(kept) or 'nothing'}",
+        )
 
     judged = [entry for entry in ledger.candidates if entry.facts.coverage is not None]
     rows = [
@@ -73,7 +87,12 @@ def audit_runs(ledger: Ledger) -> list[CheckResult]:
         n_trials = entry.facts.n_trials or 0
         n_gaps = n_trials - round(n_trials * (entry.facts.coverage or 0))
         described = f"coverage is {row['coverage']:.2%} ({n_gaps} of {n_trials} trials are infra or missing)"
-        note("coverage", entry, [f"{described}, below min_coverage {row['coverage_wanted']:g}"] if failed else [], described)
+        note(
+            "coverage",
+            entry,
+            [f"{described}, below min_coverage {row['coverage_wanted']:g}"] if failed else [],
+            described,
+        )
     return results
 
 

@@ -3,23 +3,13 @@
 from itertools import groupby
 
 from eval_platform.cli.terminal import count, format_table, say, show
-from eval_platform.database import Connection, Row, fetch
+from eval_platform.database import Row, fetch
 from eval_platform.project import Project
-from eval_platform.warehouse.reading import open_warehouse
+from eval_platform.warehouse.reading import failed_checks, open_warehouse
 
 MAX_SYSTEMS = 20
 MAX_BOARDS = 12
 MAX_WARNINGS = 15
-# `not_quarantined` gives these checks' findings together.
-_IN_QUARANTINE_REASON = ("version_pins", "coverage", "judgeable")
-
-
-def failed_checks(db: Connection) -> list[Row]:
-    return fetch(
-        db,
-        f"select * from check_results where not passed and check_name not in {_IN_QUARANTINE_REASON} "
-        "order by check_name <> 'not_quarantined', check_name, subject",
-    )
 
 
 def describe_failure(check: Row) -> str:
@@ -65,7 +55,9 @@ def _format_board(board: list[Row]) -> str:
         "rank": [str(row["rank"] or "-") for row in board],
         "system": [row["system"] for row in board],
         board[0]["metric"]: [number(row["value"]) for row in board],
-        "95% interval": ["none" if r["ci_low"] is None else f"{number(r['ci_low'])} to {number(r['ci_high'])}" for r in board],
+        "95% interval": [
+            "none" if r["ci_low"] is None else f"{number(r['ci_low'])} to {number(r['ci_high'])}" for r in board
+        ],
         "items": optional("n_items", "{:,}"),
         "coverage": optional("coverage", "{:.1%}"),
         "unresolved": optional("unresolved_share", "{:.1%}") if any(row["unresolved_share"] for row in board) else [],

@@ -91,7 +91,9 @@ def compare(
     return Comparison(baseline, candidate, scope, name, members, overall, slices, correction, notes, differences)
 
 
-def match(catalog: Catalog, baseline: str, candidate: str, parts: Sequence[Part], metric: str | None = None) -> list[Matched]:
+def match(
+    catalog: Catalog, baseline: str, candidate: str, parts: Sequence[Part], metric: str | None = None
+) -> list[Matched]:
     members = []
     for part in parts:
         sides, facts = [], []
@@ -112,7 +114,12 @@ def match(catalog: Catalog, baseline: str, candidate: str, parts: Sequence[Part]
 
 
 def caveats(
-    catalog: Catalog, baseline: str, candidate: str, members: Sequence[Matched], effect: Effect, differences: Differences
+    catalog: Catalog,
+    baseline: str,
+    candidate: str,
+    members: Sequence[Matched],
+    effect: Effect,
+    differences: Differences,
 ) -> list[str]:
     """Whatever else differs between the two sides, and could account for the difference."""
     notes = []
@@ -126,7 +133,9 @@ def caveats(
         if number:
             notes.append(f"Unpaired items, left out because only {whose} has a value for them: {number:,}.")
     if effect.n_other_question:
-        notes.append(f"Ids left out because they hold different questions in the two runs: {effect.n_other_question:,}.")
+        notes.append(
+            f"Ids left out because they hold different questions in the two runs: {effect.n_other_question:,}."
+        )
     if effect.difference.is_approximate:
         notes.append(f"The interval may cover less than it claims on data like these: {effect.difference.method}.")
     return list(dict.fromkeys(notes))
@@ -136,9 +145,13 @@ def _run_caveats(catalog: Catalog, before: Row, after: Row, member: Matched) -> 
     if before["basis"] != after["basis"]:
         yield "the runs are not comparable: their items, references or judge differ, so only shared items are used"
     settings = [json.loads(run["settings"]) for run in (before, after)]
-    signatures = [getattr(run.metric(member.metric.name), "signature", None) for run in (member.baseline, member.candidate)]
+    signatures = [
+        getattr(run.metric(member.metric.name), "signature", None) for run in (member.baseline, member.candidate)
+    ]
     pairs = [(label, before[column], after[column]) for column, label in _DESCRIPTORS.items()]
-    pairs += [(key, settings[0].get(key), settings[1].get(key)) for key in sorted({*settings[0], *settings[1]} - {"revision"})]
+    pairs += [
+        (key, settings[0].get(key), settings[1].get(key)) for key in sorted({*settings[0], *settings[1]} - {"revision"})
+    ]
     for label, old, new in [*pairs, (f"settings of {member.metric.name}", *signatures)]:
         if old != new:
             old, new = ("not logged" if value is None else str(value)[:80] for value in (old, new))
@@ -157,13 +170,18 @@ def _trial_changes(db: Connection, members: Sequence[Matched]) -> Row:
     for status in (*STATUSES, "truncated"):
         counts = [sum(tally[side][status] for tally in tallies) for side in (0, 1)]
         before, after = (
-            sum(member.part.weight * tally[side][status] / max(tally[side]["n"], 1) for member, tally in zip(members, tallies, strict=True))
+            sum(
+                member.part.weight * tally[side][status] / max(tally[side]["n"], 1)
+                for member, tally in zip(members, tallies, strict=True)
+            )
             for side in (0, 1)
         )
         statuses.append({"status": status, "baseline_count": counts[0], "candidate_count": counts[1]})
         statuses[-1] |= {"baseline_share": before, "candidate_share": after, "delta": after - before}
     usage = {
-        quantity: _usage_change(db, members, quantity) if all(side[quantity] for tally in tallies for side in tally) else None
+        quantity: _usage_change(db, members, quantity)
+        if all(side[quantity] for tally in tallies for side in tally)
+        else None
         for quantity in USAGE
     }
     return {"statuses": statuses, **usage}

@@ -90,7 +90,9 @@ class Effect:
             "is_rate": self.metric.is_rate,
             "higher_is_better": self.metric.higher_is_better,
         }
-        return {key: None if isinstance(value, float) and not math.isfinite(value) else value for key, value in row.items()}
+        return {
+            key: None if isinstance(value, float) and not math.isfinite(value) else value for key, value in row.items()
+        }
 
 
 @dataclass

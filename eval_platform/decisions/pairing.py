@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from eval_platform.database import Connection, fetch, literal
 from eval_platform.decisions.catalog import ALL, Judged
 from eval_platform.scoring.facts import MetricFacts
-from eval_platform.statuses import GAPS
 from eval_platform.stats.paired import PairSums
 from eval_platform.stats.sums import Floats, sums_of
+from eval_platform.statuses import GAPS
 
 Slice = tuple[str, str]
 Side = Literal["baseline", "candidate"]

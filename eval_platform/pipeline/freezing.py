@@ -100,6 +100,8 @@ def _locked_task(ledger: Ledger, entry: Entry) -> LockedTask:
         pins={name: value for name, value in pins.items() if value},
         judge=facts.judge,
         score_from=facts.score_from,
-        tags=[json.loads(slices) | ({facts.cluster_by: cluster} if facts.cluster_by else {}) for slices, cluster in tags],
+        tags=[
+            json.loads(slices) | ({facts.cluster_by: cluster} if facts.cluster_by else {}) for slices, cluster in tags
+        ],
         items=items,
     )

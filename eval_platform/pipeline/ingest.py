@@ -156,7 +156,15 @@ def _record(journal: Journal, entry: _ReadLog, add: Addition | None, replace: bo
         assert header.system is not None
         assert header.task is not None
         stored = StoredRun(
-            _run_id(run), run.rows_key, header.system, header.task, header.model, header.harness, header.harness_version, entry.n_items.get(run.rows_key, 0), header.settings
+            _run_id(run),
+            run.rows_key,
+            header.system,
+            header.task,
+            header.model,
+            header.harness,
+            header.harness_version,
+            entry.n_items.get(run.rows_key, 0),
+            header.settings,
         )
         known = journal.arrivals.get(stored.run_id)
         if known is None or stored.run_id in journal.purged:

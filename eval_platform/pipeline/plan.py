@@ -102,7 +102,9 @@ class Plan:
             rows, inputs = self.rows_path(run.rows_key), self.inputs[run.task]
             verdicts = digest(rows.parent.name, run.rows_key, inputs.verdicts_key, attempts.get(run.run_id, 0))
             judged = digest(verdicts, inputs.scores_key, run.run_id, run.system, run.task, self.system_of(run).model)
-            files[run.run_id] = RunFiles(rows, derived / "verdicts" / f"{verdicts}.parquet", derived / "judged" / judged)
+            files[run.run_id] = RunFiles(
+                rows, derived / "verdicts" / f"{verdicts}.parquet", derived / "judged" / judged
+            )
         return files
 
     def rows_path(self, rows_key: str) -> Path:

@@ -49,7 +49,9 @@ def ensure_arrival_rows(plan: Plan, arrival: Arrival) -> Path:
             if not _is_whole(target.parent / path.name):
                 save_header(path.replace(target.parent / path.name), header)
     if not _is_whole(target):
-        raise InputError(source.origin, f"no longer gives run {arrival.run.run_id}. `remove` that run and ingest again.")
+        raise InputError(
+            source.origin, f"no longer gives run {arrival.run.run_id}. `remove` that run and ingest again."
+        )
     return target
 
 

@@ -11,6 +11,7 @@ from eval_platform.config.model import Config
 from eval_platform.database import Connection, Row, fetch, literal
 from eval_platform.report.blocks import ItemFilter
 from eval_platform.report.wording import Measure
+from eval_platform.warehouse.reading import failed_checks
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
@@ -78,6 +79,10 @@ class Published:
         """In the order of the first leaderboard that holds them."""
         ranked = (row["system"] for scope in self.scopes for row in scope.standings)
         return list(dict.fromkeys([*ranked, *(run["system"] for run in self.runs)]))
+
+    @cached_property
+    def failed_checks(self) -> list[Row]:
+        return failed_checks(self.db)
 
     def shows_text(self, task: str) -> bool:
         return self.config.report.item_text and not self.config.task(task).private

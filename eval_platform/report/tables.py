@@ -50,7 +50,9 @@ def table(
 ) -> Table:
     filled = [(field.column, [field.fill(row) for row in rows]) for field in fields]
     kept = [(column, cells) for column, cells in filled if any(cell not in ("", "–") for cell in cells)]
-    lines = [Line([cells[index] for _, cells in kept], row_items(row), is_strong(row)) for index, row in enumerate(rows)]
+    lines = [
+        Line([cells[index] for _, cells in kept], row_items(row), is_strong(row)) for index, row in enumerate(rows)
+    ]
     return Table([column for column, _ in kept], lines, title, note, items)
 
 

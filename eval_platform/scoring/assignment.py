@@ -130,7 +130,9 @@ def _assign_trials(scope: Scope) -> None:
     surplus = ""
     if scope.task.trials and most > scope.task.trials:
         surplus = f"qualify row_number() over (partition by item_id order by length(trial), trial) <= {usual}"
-        scope.facts.notices.append(f"Items have up to {most} trials; only the first {usual}, the task's `trials`, count.")
+        scope.facts.notices.append(
+            f"Items have up to {most} trials; only the first {usual}, the task's `trials`, count."
+        )
     scope.db.execute(f"create view rows as from described where is_logged {surplus}")
 
     wanted = str(declared) if declared else f"if(n_planned = 0, {usual}, n_planned)"

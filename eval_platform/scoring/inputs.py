@@ -32,7 +32,11 @@ def task_inputs(name: str, config: Config, lock: Lock, project: Project) -> Task
     dataset = project.root / task.dataset if task.dataset else None
     if dataset and not dataset.is_file():
         raise InputError(project.config_file, f"tasks.{name}.dataset: there is no file at {dataset}.")
-    dataset_key = digest(name, file_digest(dataset), dataset.suffixes, task.dataset_encoding, code_digest("readers")) if dataset else None
+    dataset_key = (
+        digest(name, file_digest(dataset), dataset.suffixes, task.dataset_encoding, code_digest("readers"))
+        if dataset
+        else None
+    )
     locked = lock.tasks.get(name)
     locked_key = digest(locked.items, locked.tags) if locked else None
     members = (member for suite in config.suites.values() for member in suite.members if member.task == name)

@@ -59,7 +59,9 @@ def logged_score(scope: Scope) -> tuple[str | None, str | None]:
         sql = f"coalesce({number_sql('tags', wanted)}, {number_sql('tags', column_name(wanted))})"
     span = scope.one(f"select min({sql}) as low, max({sql}) as high from rows")
     if span["low"] is None:
-        raise UnjudgeableError(f"score_from: the log has no values for '{wanted}'. {suggest(wanted, names or ['score'])}")
+        raise UnjudgeableError(
+            f"score_from: the log has no values for '{wanted}'. {suggest(wanted, names or ['score'])}"
+        )
     if not 0 <= span["low"] <= span["high"] <= 1:
         raise UnjudgeableError(f"score_from: '{wanted}' runs from {span['low']} to {span['high']}, not within 0 to 1")
     return wanted, sql

@@ -61,7 +61,9 @@ class Slicing:
         for key in dict.fromkeys([*self.chosen, *self.offered]):
             seen = profile[key]
             if key in self.chosen and not seen["n_items"]:
-                scope.facts.notices.append(f"No item has the tag '{key}', so it cannot slice. {suggest(key, self.known)}")
+                scope.facts.notices.append(
+                    f"No item has the tag '{key}', so it cannot slice. {suggest(key, self.known)}"
+                )
             elif key in self.chosen and seen["varies"]:
                 scope.facts.notices.append(
                     f"'{key}' varies within an item, so it cannot slice. Name it in `metrics` to measure it."

@@ -64,7 +64,9 @@ class Journal:
     def record_ingest(self, source: Source, runs: Iterable[StoredRun], add: Addition | None, replace: bool) -> None:
         self._append("ingest", source=asdict(source), runs=[asdict(run) for run in runs], add=add, replace=replace)
 
-    def record_withdrawal(self, kind: Withdrawal, run_ids: Iterable[str], moved: dict[str, Source] | None = None) -> None:
+    def record_withdrawal(
+        self, kind: Withdrawal, run_ids: Iterable[str], moved: dict[str, Source] | None = None
+    ) -> None:
         """`moved` gives a new source to each run that shared its original with a purged one."""
         sources = {run_id: asdict(source) for run_id, source in (moved or {}).items()}
         self._append(kind, run_ids=sorted(run_ids), moved=sources)

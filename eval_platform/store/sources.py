@@ -45,4 +45,6 @@ def restore_source(store: Path, source: Source, folder: Path) -> None:
         except (FileNotFoundError, zstandard.ZstdError):
             is_whole = False
         if not is_whole:
-            raise InputError(original, f"is lost or damaged. Restore it from a backup, or `remove` {source.origin}'s runs.")
+            raise InputError(
+                original, f"is lost or damaged. Restore it from a backup, or `remove` {source.origin}'s runs."
+            )

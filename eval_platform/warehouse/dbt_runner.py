@@ -73,7 +73,11 @@ def _copy_models(folder: Path) -> None:
 def _dbt(folder: Path, command: str, on_line: Callable[[str], object] = lambda _: None) -> tuple[bool, str]:
     # The user's own dbt settings are for their own projects.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
-    environment |= {"DO_NOT_TRACK": "1", "PYTHONUNBUFFERED": "1", "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    environment |= {
+        "DO_NOT_TRACK": "1",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+    }
     arguments = [command, "--profiles-dir", ".", "--no-use-colors", "--log-level-file", "none"]
     lines = []
     with subprocess.Popen(

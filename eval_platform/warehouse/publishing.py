@@ -43,7 +43,9 @@ def publish(plan: Plan) -> PublishedCopy:
         create_file_views(db, project.derived, files)
         marts = "database_name = 'built' and schema_name = 'main'"
         for table in fetch(db, f"select table_name as name from duckdb_tables() where {marts}"):
-            db.execute(f"create table {identifier(table['name'])} as from built.{identifier(table['name'])} order by all")
+            db.execute(
+                f"create table {identifier(table['name'])} as from built.{identifier(table['name'])} order by all"
+            )
         for name, query in record_tables(project).items():
             db.execute(f"create table {identifier(name)} as {query}")
         for view in fetch(db, f"select sql from duckdb_views() where {marts} and not internal"):
@@ -59,7 +61,9 @@ def attach_new(db: Connection, path: Path) -> None:
     """Make a new file the connection's default database, and begin a transaction on it."""
     # A small block keeps a file of many small tables small.
     options = f"storage_version {literal(STORAGE_VERSION)}, block_size 16384"
-    db.execute(f"attach {literal(path)} as warehouse ({options}); use warehouse; set preserve_insertion_order = true; begin")
+    db.execute(
+        f"attach {literal(path)} as warehouse ({options}); use warehouse; set preserve_insertion_order = true; begin"
+    )
 
 
 def repoint(project: Project) -> PublishedCopy | None:

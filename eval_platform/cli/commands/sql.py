@@ -23,7 +23,12 @@ MAX_CELL_LENGTH = 120
 @click.command()
 @click.argument("query")
 @click.option(
-    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True, help="The output."
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+    help="The output.",
 )
 @project_option
 def sql(query: str, form: str) -> None:
@@ -81,7 +86,9 @@ def _print_csv(result: "DuckDBPyRelation") -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(safe_cell, result.columns))
     for row in _rows(result):
-        writer.writerow("" if cell is None else safe_cell(cell) if isinstance(cell, str) else _text(cell) for cell in row)
+        writer.writerow(
+            "" if cell is None else safe_cell(cell) if isinstance(cell, str) else _text(cell) for cell in row
+        )
 
 
 def _print_table(result: "DuckDBPyRelation") -> None:

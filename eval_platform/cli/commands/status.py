@@ -27,12 +27,11 @@ def status(show_all: bool, form: str) -> None:
 
 
 def _gather(project: Project) -> dict[str, Any]:
-    from eval_platform.cli.summary import failed_checks
     from eval_platform.config.lock import freezables
     from eval_platform.database import fetch
     from eval_platform.pipeline.plan import make_plan
     from eval_platform.warehouse.location import current_copy
-    from eval_platform.warehouse.reading import open_warehouse
+    from eval_platform.warehouse.reading import failed_checks, open_warehouse
 
     plan, copy = make_plan(project), current_copy(project)
     runs, failed = [], []

@@ -27,14 +27,21 @@ _RUN_COLUMNS = {
     **dict.fromkeys(("logged_at", "ingested_at"), "TIMESTAMP"),
     "coverage": "DOUBLE",
 }
-_METRIC_COLUMNS = text("run_id", "name", "signature") | dict.fromkeys(("is_rate", "higher_is_better", "is_mean"), "BOOLEAN")
+_METRIC_COLUMNS = text("run_id", "name", "signature") | dict.fromkeys(
+    ("is_rate", "higher_is_better", "is_mean"), "BOOLEAN"
+)
 _FIGURE_COLUMNS = {
     **text("run_id", "metric", "slice_key", "slice_value", "note"),
-    **{"reported_value": "DOUBLE", "recomputed_value": "DOUBLE", "score_scale": "DOUBLE", "agrees": "BOOLEAN"},
+    "reported_value": "DOUBLE",
+    "recomputed_value": "DOUBLE",
+    "score_scale": "DOUBLE",
+    "agrees": "BOOLEAN",
 }
 _MEMBER_COLUMNS = {
     **text("suite", "task", "slice_key", "slice_value"),
-    **{"suite_version": "INTEGER", "is_frozen": "BOOLEAN", "weight": "DOUBLE"},
+    "suite_version": "INTEGER",
+    "is_frozen": "BOOLEAN",
+    "weight": "DOUBLE",
 }
 _CHECK_COLUMNS = text("check_name", "subject", "detail", "run_id") | {"passed": "BOOLEAN"}
 
@@ -46,7 +53,11 @@ def sources(ledger: Ledger) -> dict[str, Rows | Files]:
     metrics = ({"run_id": e.run.run_id} | asdict(metric) for e in published for metric in e.facts.metrics)
     figures = ({"run_id": e.run.run_id, "agrees": agrees(f)} | asdict(f) for e in published for f in e.header.reported)
     members = (
-        {"suite": name, "suite_version": suite.version, "is_frozen": freezable("suite", name, plan.config, plan.lock).is_frozen}
+        {
+            "suite": name,
+            "suite_version": suite.version,
+            "is_frozen": freezable("suite", name, plan.config, plan.lock).is_frozen,
+        }
         | member._asdict()
         for name, suite in plan.config.suites.items()
         for member in suite.members

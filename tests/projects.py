@@ -1,0 +1,68 @@
+"""Scratch projects for tests. They are built by the functions that the assets call, without Dagster around them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from eval_platform.cli import main
+from eval_platform.database import fetch
+from eval_platform.pipeline.audit import audit
+from eval_platform.pipeline.ingest import ingest_paths
+from eval_platform.pipeline.outputs import ensure_published, ensure_report
+from eval_platform.pipeline.plan import make_plan
+from eval_platform.project import Project
+from eval_platform.readers.protocol import ReadOptions
+from eval_platform.warehouse.reading import open_warehouse
+
+
+def scored(system, task, right, n_items, **fields):
+    """The rows of a system that gets exactly the items in `right` correct."""
+    right = set(right)
+    return [
+        {"system": system, "task": task, "item_id": f"q{i}", "score": int(i in right), **fields} for i in range(n_items)
+    ]
+
+
+@dataclass
+class Scratch:
+    root: Path
+
+    @property
+    def project(self):
+        return Project(self.root)
+
+    def configure(self, config):
+        self.project.config_file.write_text(json.dumps(config))
+        return self
+
+    def write(self, name, rows):
+        (self.root / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return self.root / name
+
+    def ingest(self, log, *, add=None, replace=False, **options):
+        """`log` is a path or a list of rows."""
+        path = log if isinstance(log, Path) else self.write("log.jsonl", log)
+        result = ingest_paths(self.project, [path], ReadOptions(**options), add=add, replace=replace)
+        if result.errors:
+            raise result.errors[0]
+        return result
+
+    def audit(self):
+        """Scores and checks every run. It needs no dbt, so it takes a fraction of a second."""
+        with self.project.exclusive():
+            return audit(make_plan(self.project))
+
+    def build(self, *, report=False):
+        """Takes ten seconds. Share the result between tests."""
+        with self.project.exclusive():
+            (ensure_report if report else ensure_published)(make_plan(self.project).retry_failed_judges())
+        return self
+
+    def sql(self, query):
+        with open_warehouse(self.project) as db:
+            return fetch(db, query)
+
+    def cli(self, *arguments):
+        return CliRunner().invoke(main, ["--project", str(self.root), *map(str, arguments)], catch_exceptions=False)
