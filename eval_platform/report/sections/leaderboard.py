@@ -23,7 +23,7 @@ def _view(scope: Scope) -> Iterator[Block]:
     lines = [
         Line(
             [
-                Cell(row["system"], row["unranked_because"] or ""),
+                Cell(row["system"], row.get("unranked_because") or ""),
                 Cell(measure.value(row["value"]), opens_items=True),
                 Span(row["value"], row["ci_low"], row["ci_high"], "accent"),
                 measure.interval(row["ci_low"], row["ci_high"]),
