@@ -117,7 +117,7 @@ class Differences:
 
     def overall(self, members: Sequence[Matched], is_suite: bool) -> Effect:
         effects = [self.effect(member) for member in members]
-        whole = _weighted(effects, [member.part.weight for member in members]) if is_suite else effects[0]
+        whole = weighted_effect(effects, [member.part.weight for member in members]) if is_suite else effects[0]
         return replace(whole, slice_key=ALL, slice_value=ALL, p_adjusted=whole.difference.p_value)
 
     def by_slice(self, members: Sequence[Matched], is_suite: bool, correction: "Correction") -> list[Effect]:
@@ -195,7 +195,7 @@ def item_effect(items: Items, metric: MetricFacts) -> Effect:
     )
 
 
-def _weighted(effects: Sequence[Effect], weights: Sequence[float]) -> Effect:
+def weighted_effect(effects: Sequence[Effect], weights: Sequence[float]) -> Effect:
     pairs = list(zip(effects, weights, strict=True))
     means = [(effect.sums, weight) for effect, weight in pairs if effect.sums]
     parts = [(effect.difference, weight) for effect, weight in pairs if not effect.sums]

@@ -28,6 +28,8 @@ ROUNDING = 1e-12
 class Items:
     """An entry for each item that either run has. Where a run lacks it, that run's weight is zero."""
 
+    id: NDArray[np.uint64]
+    """A hash of the item's id, in ascending order."""
     baseline_total: Floats
     baseline_weight: Floats
     candidate_total: Floats
@@ -137,7 +139,7 @@ def join_items(db: Connection, baseline: str, candidate: str) -> Items:
         from {baseline} as b full join {candidate} as c using (item_id)"""
     ).fetchnumpy()
     # A fixed order makes every sum come out the same to the last bit.
-    order = np.argsort(columns.pop("id"))
+    order = np.argsort(columns["id"])
     return Items(**{name: np.asarray(column)[order] for name, column in columns.items()})
 
 
