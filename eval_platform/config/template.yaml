@@ -17,6 +17,11 @@ min_coverage: 0.95
 # systems:
 #   step-1000: {model: base-7b, step: 1000, revision: 4f2a9c1, training_cutoff: 2026-03-01}
 
+# Where a log states no cost, it is tokens times your own price, else the provider's list price.
+# prices:
+#   - {model: base-7b, input_usd_per_million: 0.2, output_usd_per_million: 0.6, since: 2026-01-01}
+#   - {model: base-70b, usd_per_accelerator_hour: 2.5, accelerators: 4, concurrency: 16}
+
 # Weights over tasks or slices, normalised by their sum. `eval-platform freeze` locks them.
 # suites:
 #   core:

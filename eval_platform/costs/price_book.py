@@ -26,6 +26,9 @@ class PriceBook:
     own: Mapping[str, tuple[Rate, ...]]
     """By name in lower case, latest first."""
 
+    def without(self, source: CostSource) -> "PriceBook":
+        return PriceBook(tuple(other for other in self.sources if other != source), self.own)
+
     def rates(
         self, source: CostSource, model: str | None, system: str | None = None, *, is_batch: bool = False
     ) -> tuple[Rate, ...]:

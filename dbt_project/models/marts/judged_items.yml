@@ -28,6 +28,7 @@ models:
       - {name: queue_s, description: "{{ doc('queue_s') }}"}
       - {name: is_cache_hit, description: "{{ doc('is_cache_hit') }}"}
       - {name: cost_usd, description: "{{ doc('cost_usd') }}"}
+      - {name: cost_origin, description: "Where the cost comes from: `log`, or the price that was used, with its date."}
       - {name: split, description: "{{ doc('split') }}"}
       - {name: cluster, description: "{{ doc('cluster') }}"}
       - {name: slices, description: "{{ doc('slices') }}"}
