@@ -5,7 +5,7 @@ Needs `torch`, `transformers` and `sentencepiece`, which the platform itself doe
     python scripts/make_demo.py [MODEL ...]
 
 Decoding is greedy, on one thread, one item at a time. `latency_s` is the process's CPU seconds for the item, so that
-other load on the machine does not count, and `cost_usd` is that time at `USD_PER_CPU_HOUR`.
+waiting for other work on the machine does not count. The demo's `evals.yaml` puts a price on that time.
 """
 
 import json
@@ -26,9 +26,8 @@ MODELS = [
     "HuggingFaceTB/SmolLM2-135M-Instruct",
     "HuggingFaceTB/SmolLM2-360M-Instruct",
 ]
-MAX_NEW_TOKENS = {"arithmetic": 16, "knowledge": 6, "sentiment": 6}
+MAX_NEW_TOKENS = {"arithmetic": 24, "knowledge": 8, "sentiment": 8}
 SYSTEM_PROMPT = "Answer briefly."
-USD_PER_CPU_HOUR = 0.04
 
 
 class Model:
@@ -63,7 +62,6 @@ class Model:
             "input_tokens": prompt["input_ids"].shape[1],
             "output_tokens": len(tokens),
             "latency_s": seconds,
-            "cost_usd": round(seconds * USD_PER_CPU_HOUR / 3600, 10),
         }
 
 

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from eval_platform.cli.options import current_project, project_option
+from eval_platform.cli.terminal import say, showing_progress
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@project_option
+def demo(folder: Path | None) -> None:
+    """Build an example project from real outputs of four small models.
+
+    It needs no network. Without DIR it uses the working directory if that is empty, else ./demo. It is safe to run
+    again, and never writes into a folder that holds anything else.
+    """
+    from eval_platform.cli.building import build_project
+    from eval_platform.cli.summary import show_summary
+    from eval_platform.demo.project import has_room, set_up_demo
+
+    project = current_project(folder)
+    if folder is None and project.root == Path.cwd().resolve() and not has_room(project.root):
+        project = current_project(Path("demo"))
+    with showing_progress():
+        set_up_demo(project)
+    build_project(project)
+    show_summary(project)
+    say(f"\nOpen the report in a browser, or try `eval-platform status` in {project.root}.")
