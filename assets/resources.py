@@ -1,13 +1,15 @@
-"""The project that the assets work on."""
+"""The project that the assets work on, and the workers that they hand work to."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from eval_platform.pipeline.plan import Plan, make_plan
+from eval_platform.pipeline.workers import Workers
 from eval_platform.project import PROJECT_VARIABLE, Project
 
 
@@ -25,3 +27,19 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
         project = self.get()
         with project.exclusive():
             yield make_plan(project)
+
+
+class WorkersResource(dg.ConfigurableResource["WorkersResource"]):
+    """Holds the Dask client, or the local processes, for the length of a run. `workers` in evals.yaml chooses."""
+
+    _workers: Workers | None = PrivateAttr(None)
+    _cleanup: ExitStack = PrivateAttr(default_factory=ExitStack)
+
+    def get(self, plan: Plan) -> Workers:
+        if self._workers is None:
+            self._workers = self._cleanup.enter_context(Workers(plan.project, plan.config.workers))
+        return self._workers
+
+    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
+        self._workers = None
+        self._cleanup.close()

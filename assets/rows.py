@@ -1,5 +1,6 @@
 """The two assets that are partitioned by system."""
 
+import warnings
 from collections.abc import Sequence
 
 import dagster as dg
@@ -7,11 +8,14 @@ import dagster as dg
 from eval_platform.hashing import digest
 from eval_platform.pipeline.judged import ensure_judged
 from eval_platform.pipeline.raw import ensure_rows
+from eval_platform.pipeline.sharing import share_judging, share_reading
 from eval_platform.progress import report_progress
 
 from .partitions import partition_key, selected_systems, systems
-from .resources import ProjectResource
+from .resources import ProjectResource, WorkersResource
 
+# Dagster's minor version is pinned, so its beta interfaces cannot change under us.
+warnings.filterwarnings("ignore", category=dg.BetaWarning)
 # One run for fifty partitions costs a fifth of fifty runs.
 _BATCHED = dg.BackfillPolicy.single_run()
 
@@ -22,10 +26,13 @@ def _data_version(versions: Sequence[str]) -> dg.DataVersion:
 
 
 @dg.asset(partitions_def=systems, backfill_policy=_BATCHED, group_name="runs", kinds={"parquet"})
-def raw_outputs(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.MaterializeResult[None]:
+def raw_outputs(
+    context: dg.AssetExecutionContext, project: ProjectResource, workers: WorkersResource
+) -> dg.MaterializeResult[None]:
     """Each system's logged trials, read from the stored originals into one layout."""
     with project.planned() as plan:
         selected = selected_systems(context, plan)
+        share_reading(plan, [run for system in selected for run in plan.systems[system]], workers.get(plan))
         for system in selected:
             runs = plan.systems[system]
             for run in runs:
@@ -36,10 +43,13 @@ def raw_outputs(context: dg.AssetExecutionContext, project: ProjectResource) -> 
 
 
 @dg.asset(partitions_def=systems, backfill_policy=_BATCHED, deps=[raw_outputs], group_name="runs", kinds={"parquet"})
-def judged_items(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.MaterializeResult[None]:
+def judged_items(
+    context: dg.AssetExecutionContext, project: ProjectResource, workers: WorkersResource
+) -> dg.MaterializeResult[None]:
     """Each system's assigned trials, each with one status and a score."""
     with project.planned() as plan:
         selected = selected_systems(context, plan)
+        share_judging(plan, [run for system in selected for run in plan.systems[system]], workers.get(plan))
         for number, system in enumerate(selected, 1):
             report_progress(f"Scoring {number} of {len(selected)}: {system}")
             facts = [ensure_judged(plan, run) for run in plan.systems[system]]

@@ -6,6 +6,7 @@ from eval_platform.cli.terminal import say, showing_progress
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.progress import report_progress
 from eval_platform.project import Project
+from eval_platform.warehouse.dbt_runner import warming_up
 
 
 def build_project(project: Project) -> None:
@@ -15,8 +16,9 @@ def build_project(project: Project) -> None:
         if is_stale:
             report_progress("Starting the build")
             gc.set_threshold(200_000)  # the imports make millions of lasting objects, not worth scanning
-            from eval_platform.assets.launch import materialise_stale
+            with warming_up():
+                from eval_platform.assets.launch import materialise_stale
 
-            materialise_stale(plan)
+                materialise_stale(plan)
     if not is_stale:
         say("Nothing is stale.")

@@ -108,6 +108,13 @@ class Frontier(Section):
     latency: Statistic = Field("mean", description="The latency axis, over trials.")
 
 
+class WorkerKeys(Section):
+    dask_scheduler: str | None = Field(
+        None, description="A Dask scheduler's address, such as `tcp://host:8786`. Default: this machine's cores."
+    )
+    processes: int | None = Field(None, ge=1, description="Without Dask. Default: one per core, up to 8.")
+
+
 class Config(
     JudgingProjectKeys,
     MetricProjectKeys,
@@ -122,6 +129,7 @@ class Config(
     systems: dict[str, System] = Field({}, description="What the logs do not say about a system.")
     suites: dict[str, Suite] = Field({}, description="Tasks, or slices of them, with versioned weights.")
     frontier: Frontier = Field(default_factory=Frontier, description="What the frontier's axes measure.")
+    workers: WorkerKeys = Field(default_factory=WorkerKeys, description="Where logs are read and judged.")
     readers: list[str] = Field([], description="Your own readers, each as `module:name` or `file.py:name`.")
 
     def task(self, name: str) -> Task:

@@ -8,12 +8,16 @@ from eval_platform.pipeline.judged import ensure_judged
 from eval_platform.pipeline.ledger import CheckResult, Entry, Ledger
 from eval_platform.pipeline.lineages import NamedRun
 from eval_platform.pipeline.plan import Plan
+from eval_platform.pipeline.sharing import share_judging
 from eval_platform.pipeline.states import settle_bases, settle_states
+from eval_platform.pipeline.workers import Workers
 from eval_platform.readers.protocol import RunHeader
 from eval_platform.scoring.facts import Facts
 
 
 def audit(plan: Plan) -> Ledger:
+    with Workers(plan.project, plan.config.workers) as workers:
+        share_judging(plan, plan.candidates, workers)
     ledger = Ledger(plan, [_entry(plan, run) for run in plan.runs])
     audited = audit_runs(ledger)
     settle_states(ledger)

@@ -77,8 +77,8 @@ def _locked_task(ledger: Ledger, entry: Entry) -> LockedTask:
     with connect() as db:
         rows = fetch(
             db,
-            f"select distinct item_id, reference_hash, prompt_hash, cluster, slices from {parquet(ledger.files(entry).trials)} "
-            "order by item_id",
+            "select distinct item_id, reference_hash, prompt_hash, cluster, slices "
+            f"from {parquet(ledger.files(entry).trials)} order by item_id",
         )
     tags: dict[tuple[str, str | None], int] = {}
     items = {}

@@ -1,8 +1,9 @@
 """Takes logs into the store. A log is stored whole or not at all, and a bad one does not hold up the others."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from eval_platform.errors import InputError
 from eval_platform.hashing import digest, file_digest
 from eval_platform.pipeline.headers import save_header
 from eval_platform.pipeline.plan import rows_folder
+from eval_platform.pipeline.workers import Workers
 from eval_platform.plugins import load_plugin
 from eval_platform.progress import report_progress
 from eval_platform.project import Project
@@ -22,7 +24,7 @@ from eval_platform.readers.protocol import Log, Reader, ReadOptions
 from eval_platform.readers.reading import read_log
 from eval_platform.readers.rows import LoggedRun
 from eval_platform.store.journal import Addition, Journal, Source, StoredRun, read_journal
-from eval_platform.store.sources import keep_original
+from eval_platform.store.sources import keep_original, original_path, stored_originals
 
 
 @dataclass
@@ -80,43 +82,70 @@ def ingest_logs(
     result = Ingested()
     if not logs:
         return result
-    plugins = plugin_readers(load_config(project.config_file), project)
-    with project.exclusive():
-        journal = read_journal(project.store)
+    config = load_config(project.config_file)
+    with project.exclusive(), Workers(project, config.workers) as workers:
+        journal, originals = read_journal(project.store), stored_originals(project.store)
         read: list[_ReadLog] = []
-        for number, log in enumerate(logs, 1):
-            report_progress(f"Reading {number} of {len(logs)}: {log.path.name}")
-            try:
-                read.append(_read_and_keep(project, journal, log, options, plugins))
-            except InputError as error:
-                result.errors.append(error)
-            except (FileNotFoundError, PermissionError) as error:
-                result.errors.append(InputError(error.filename or log.path, f"cannot be read: {error.strerror}."))
+        report_progress(f"Reading {logs[0].path.name}" if len(logs) == 1 else f"Reading {len(logs)} logs")
+        for number, outcome in enumerate(_read_all(project, config, logs, options, workers), 1):
+            if isinstance(outcome, InputError):
+                result.errors.append(outcome)
+            else:
+                read.append(outcome)
+            report_progress(f"Reading logs: {number} of {len(logs)} done")
         for entry in sorted(read, key=lambda entry: entry.logged_at):
             _record(journal, entry, add, replace, result)
+        # A log that brought no new run is not kept, since a purge would not find it.
+        recorded = {sha256 for arrival in journal.arrivals.values() for _, sha256 in arrival.source.files}
+        for sha256 in stored_originals(project.store) - originals - recorded:
+            original_path(project.store, sha256).unlink()
     return result
 
 
-def _read_and_keep(
-    project: Project, journal: Journal, log: Log, options: ReadOptions, plugins: Sequence[Reader]
-) -> _ReadLog:
-    folder = rows_folder(project)
-    folder.mkdir(parents=True, exist_ok=True)
+def _read_all(
+    project: Project, config: Config, logs: Sequence[Log], options: ReadOptions, workers: Workers
+) -> Iterator[_ReadLog | InputError]:
+    files = [log.root / name for log in logs for name in log.files]
+    if not workers.would_share(len(logs), sum(path.stat().st_size for path in files if path.exists())):
+        yield from (_read_and_keep(project, config, log, options) for log in logs)
+        return
     with ExitStack() as cleanup:
-        clean = _redacted(project, log, reader_for(log.format, plugins), cleanup)
-        files = [[name, file_digest(clean.root / name)] for name in log.files]
-        source = Source(digest(log.format, files, asdict(options)), log.format, log.path.name, files, asdict(options))
-        try:
-            runs = read_log(clean, options, source.key, folder, plugins)
-        except InputError as error:
-            path = str(error.path).replace(str(clean.root), str(log.root))
-            raise InputError(path, error.cause, error.line) from None
-        if any(_run_id(run) not in journal.arrivals or _run_id(run) in journal.purged for run in runs):
+        plugins, jobs = plugin_readers(config, project), []
+        for log in logs:
+            try:
+                # A cluster sees only the project's folder.
+                staged = _redacted(project, log, plugins, cleanup, must_copy=True) if workers.are_remote else None
+                jobs.append((project, config, log, options, staged))
+            except (InputError, FileNotFoundError, PermissionError) as error:
+                yield _as_input_error(error, log, log)
+        yield from workers.run(_read_and_keep, jobs)
+
+
+def _read_and_keep(
+    project: Project, config: Config, log: Log, options: ReadOptions, staged: Log | None = None
+) -> _ReadLog | InputError:
+    folder, plugins, clean = rows_folder(project), plugin_readers(config, project), log
+    try:
+        with ExitStack() as cleanup:
+            clean = staged or _redacted(project, log, plugins, cleanup)
+            files = [[name, file_digest(clean.root / name)] for name in log.files]
+            key = digest(log.format, files, asdict(options))
+            runs = read_log(clean, options, key, folder, plugins)
             for name, sha256 in files:
                 keep_original(project.store, clean.root / name, sha256)
+    except (InputError, FileNotFoundError, PermissionError) as error:
+        return _as_input_error(error, log, clean)
     for run in runs:
         save_header(folder / f"{run.rows_key}.parquet", run.header)
+    source = Source(key, log.format, log.path.name, files, asdict(options))
     return _ReadLog(source, runs, _count_items([folder / f"{run.rows_key}.parquet" for run in runs]))
+
+
+def _as_input_error(error: InputError | OSError, log: Log, copy: Log) -> InputError:
+    """Names the user's own file, not the copy that was read."""
+    if isinstance(error, OSError):
+        error = InputError(error.filename or log.path, f"cannot be read: {error.strerror}.")
+    return InputError(str(error.path).replace(str(copy.root), str(log.root)), error.cause, error.line)
 
 
 def _count_items(paths: list[Path]) -> dict[str, int]:
@@ -127,19 +156,21 @@ def _count_items(paths: list[Path]) -> dict[str, int]:
         return dict(db.execute(query).fetchall())
 
 
-def _redacted(project: Project, log: Log, reader: Reader, cleanup: ExitStack) -> Log:
+def _redacted(
+    project: Project, log: Log, plugins: Sequence[Reader], cleanup: ExitStack, *, must_copy: bool = False
+) -> Log:
     """The log itself, or a copy in which the files that held credentials no longer do."""
     root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=project.scratch())))
-    untouched = []
+    reader, untouched = reader_for(log.format, plugins), []
     for name in log.files:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         if not reader.redact(log.root / name, root / name):
             untouched.append(name)
-    if len(untouched) == len(log.files):
+    if len(untouched) == len(log.files) and not must_copy:
         return log
     for name in untouched:
         (root / name).unlink(missing_ok=True)
-        (root / name).symlink_to(os.path.realpath(log.root / name))
+        (shutil.copyfile if must_copy else os.symlink)(os.path.realpath(log.root / name), root / name)
     return Log(log.format, root, log.files)
 
 

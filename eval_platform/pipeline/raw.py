@@ -101,8 +101,8 @@ _ADDITIONS: dict[Addition, str] = {
             select item_id, label, is_gap, row_number() over (partition by item_id order by label) as place
             from kept where is_gap;
         create or replace table fills as
-            with usual as (select coalesce({trials}, max(n)) as n from (select count(*) as n from kept group by item_id)),
-            settled as (select item_id, count(*) as n, list(label) as labels from kept group by item_id),
+            with settled as (select item_id, count(*) as n, list(label) as labels from kept group by item_id),
+            usual as (select coalesce({trials}, max(n)) as n from settled),
             offered as (
                 select *, row_number() over (partition by item_id order by label) as place from added where not is_gap
             )
@@ -110,7 +110,8 @@ _ADDITIONS: dict[Addition, str] = {
                 coalesce(room.label, offered.label || if(list_contains(labels, offered.label), '+{number}', '')),
                 true, false
             from offered left join room using (item_id, place) left join settled using (item_id), usual
-            where place <= usual.n - coalesce(settled.n, 0) + (select count(*) from room r where r.item_id = offered.item_id);
+            where place <= usual.n - coalesce(settled.n, 0)
+                + (select count(*) from room r where r.item_id = offered.item_id);
         delete from kept where (item_id, label) in (select (#2, #4) from fills);
         insert into kept from fills""",
 }

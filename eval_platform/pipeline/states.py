@@ -89,5 +89,5 @@ def _references_agree(ledger: Ledger, first: Entry, second: Entry) -> bool:
         for e in (first, second)
     ]
     with connect() as db:
-        differing = f"from {known[0]} a join {known[1]} b using (item_id) where a.reference_hash is distinct from b.reference_hash"
-        return not db.sql(f"{differing} limit 1").shape[0]
+        pairs = f"from {known[0]} a join {known[1]} b using (item_id)"
+        return not db.sql(f"{pairs} where a.reference_hash is distinct from b.reference_hash limit 1").shape[0]

@@ -131,7 +131,7 @@ def _assign_trials(scope: Scope) -> None:
     if scope.task.trials and most > scope.task.trials:
         surplus = f"qualify row_number() over (partition by item_id order by length(trial), trial) <= {usual}"
         scope.facts.notices.append(
-            f"Items have up to {most} trials; only the first {usual}, the task's `trials`, count."
+            f"Items have up to {most} trials; only the task's `trials`, the first {usual}, count."
         )
     scope.db.execute(f"create view rows as from described where is_logged {surplus}")
 

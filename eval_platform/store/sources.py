@@ -17,6 +17,10 @@ def original_path(store: Path, sha256: str) -> Path:
     return store / "sources" / f"{sha256}.zst"
 
 
+def stored_originals(store: Path) -> set[str]:
+    return {path.stem for path in (store / "sources").glob("*.zst")}
+
+
 def keep_original(store: Path, path: Path, sha256: str) -> None:
     target = original_path(store, sha256)
     if target.exists():

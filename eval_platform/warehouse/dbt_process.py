@@ -1,23 +1,23 @@
-"""The process that runs dbt. It ends with its parent, so that a killed build leaves no lock on the database."""
+"""The process that runs dbt. It imports dbt, then waits on standard input for a folder and a command."""
 
 import gc
+import json
 import os
 import sys
-import threading
-import time
+
+from eval_platform.processes import end_with
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.05)
-    os._exit(1)
-
-
-def main(parent: int, arguments: list[str]) -> None:
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+def main(parent: int) -> None:
+    end_with(parent)
     gc.set_threshold(200_000)  # dbt makes millions of lasting objects, and collecting them takes a fifth of its time
+    import dbt.adapters.duckdb  # noqa: F401
     from dbt.cli.main import dbtRunner
 
+    if not (order := sys.stdin.readline()):
+        return
+    folder, *arguments = json.loads(order)
+    os.chdir(folder)
     result = dbtRunner().invoke(arguments)
     if result.exception:
         print(result.exception)
@@ -25,4 +25,4 @@ def main(parent: int, arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    main(int(sys.argv[1]))

@@ -6,7 +6,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -20,6 +21,7 @@ from eval_platform.warehouse.location import DBT_PROJECT, dbt_project_digest
 
 DATABASE = "warehouse.duckdb"
 _PARSE_FILES = ("manifest.json", "partial_parse.msgpack")
+_waiting: list["subprocess.Popen[str]"] = []
 
 
 @cache
@@ -70,28 +72,42 @@ def _copy_models(folder: Path) -> None:
             shutil.copyfile(source, target)
 
 
-def _dbt(folder: Path, command: str, on_line: Callable[[str], object] = lambda _: None) -> tuple[bool, str]:
+@contextmanager
+def warming_up() -> Iterator[None]:
+    """Let dbt's process do its seconds of importing while the work before it goes on."""
+    _waiting.append(_start())
+    try:
+        yield
+    finally:
+        while _waiting:
+            with _waiting.pop() as unused:
+                unused.kill()
+
+
+def _start() -> "subprocess.Popen[str]":
     # The user's own dbt settings are for their own projects.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
-    environment |= {
-        "DO_NOT_TRACK": "1",
-        "PYTHONUNBUFFERED": "1",
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-    }
-    arguments = [command, "--profiles-dir", ".", "--no-use-colors", "--log-level-file", "none"]
-    lines = []
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "eval_platform.warehouse.dbt_process", str(os.getpid()), *arguments],
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
+    paths = os.pathsep.join(map(os.path.abspath, sys.path))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "eval_platform.warehouse.dbt_process", str(os.getpid())],
+        env=environment | {"DO_NOT_TRACK": "1", "PYTHONUNBUFFERED": "1", "PYTHONPATH": paths},
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
-    ) as process:
+    )
+
+
+def _dbt(folder: Path, command: str, on_line: Callable[[str], object] = lambda _: None) -> tuple[bool, str]:
+    order = [str(folder), command, "--project-dir", ".", "--profiles-dir", "."]
+    order += ["--no-use-colors", "--log-level-file", "none"]
+    lines = []
+    with _waiting.pop() if _waiting else _start() as process:
+        assert process.stdin is not None
         assert process.stdout is not None
         try:
+            print(json.dumps(order), file=process.stdin, flush=True)
             for line in process.stdout:
                 lines.append(line)
                 on_line(line.rstrip())

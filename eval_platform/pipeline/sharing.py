@@ -1,0 +1,59 @@
+"""Hands stale runs to the workers. What they leave undone, the caller's `ensure_rows` and `ensure_judged` do."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from eval_platform.pipeline.judged import ensure_dataset, ensure_judged
+from eval_platform.pipeline.lineages import NamedRun
+from eval_platform.pipeline.plan import Plan, make_plan
+from eval_platform.pipeline.raw import ensure_rows
+from eval_platform.pipeline.workers import Workers
+from eval_platform.progress import report_progress
+from eval_platform.project import Project
+from eval_platform.store.sources import original_path
+
+Step = Callable[[Plan, NamedRun], object]
+
+
+def share_reading(plan: Plan, runs: Sequence[NamedRun], workers: Workers) -> None:
+    # Reading a log gives all its runs, so one run of each is enough.
+    unread = {run.arrivals[0].source.key: run for run in runs if not plan.files[run.run_id].header.exists()}
+    hashes = {sha256 for run in unread.values() for _, sha256 in run.arrivals[0].source.files}
+    originals = [original_path(plan.project.store, sha256) for sha256 in hashes]
+    _share(plan, ensure_rows, list(unread.values()), originals, workers, "Reading")
+
+
+def share_judging(plan: Plan, runs: Sequence[NamedRun], workers: Workers) -> None:
+    share_reading(plan, runs, workers)
+    stale = [run for run in runs if not plan.is_judged(run) and not _may_call_model(plan, run.task)]
+    for task in {run.task for run in stale}:
+        ensure_dataset(plan, task)
+    _share(plan, ensure_judged, stale, [plan.files[run.run_id].rows for run in stale], workers, "Scoring")
+
+
+def _may_call_model(plan: Plan, name: str) -> bool:
+    """Such a run stays here, where the key is, and where one limit on concurrent calls holds for all runs."""
+    task = plan.config.task(name)
+    return bool(plan.config.judge_model and task.may_use_model and (task.judge != "logged" or task.metrics))
+
+
+def _share(plan: Plan, step: Step, runs: list[NamedRun], inputs: list[Path], workers: Workers, verb: str) -> None:
+    if workers.would_share(len(runs), sum(path.stat().st_size for path in inputs if path.exists())):
+        jobs = [(step, plan.project, plan.build_key, run.run_id) for run in runs]
+        for number, _ in enumerate(workers.run(_do, jobs), 1):
+            report_progress(f"{verb} {number} of {len(runs)} runs")
+
+
+def _do(step: Step, project: Project, build_key: str, run_id: str) -> None:
+    # Files are named by what went into them, so a worker that sees a newer config only does work that nobody reads.
+    plan = _plan(project, build_key)
+    for run in plan.candidates:
+        if run.run_id == run_id:
+            step(plan, run)
+
+
+@lru_cache(maxsize=1)
+def _plan(project: Project, build_key: str) -> Plan:
+    """Cheaper to make once on each worker than to send with every job."""
+    return make_plan(project)
