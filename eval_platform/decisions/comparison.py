@@ -9,6 +9,7 @@ from eval_platform.database import Connection, Row, fetch, literal
 from eval_platform.decisions.catalog import Catalog, Judged, Part, Scope
 from eval_platform.decisions.differences import Differences, Effect, Matched, item_effect
 from eval_platform.decisions.pairing import ROUNDING, described, join_items
+from eval_platform.decisions.same_questions import Renumbered, aligned
 from eval_platform.errors import UserError, suggest
 from eval_platform.scoring.facts import MetricFacts
 from eval_platform.stats.paired import weighted_sum
@@ -109,6 +110,8 @@ def match(
             facts.append(found)
         if facts[0].is_mean != facts[1].is_mean:
             raise UserError(f"{baseline} and {candidate} aggregate '{facts[0].name}' differently on {part.task}.")
+        before, after = (catalog.published(system, part.task) or {} for system in (baseline, candidate))
+        sides[0] = aligned(catalog.db, sides[0], before, after)
         members.append(Matched(part, sides[0], sides[1], facts[1]))
     return members
 
@@ -127,6 +130,8 @@ def caveats(
         task = member.part.task
         before, after = (catalog.published(system, task) or {} for system in (baseline, candidate))
         notes += [f"On {task}, {note}." for note in _run_caveats(catalog, before, after, member)]
+        if isinstance(member.baseline, Renumbered):
+            notes.append(f"On {task}, items are paired by their questions and options, not by their ids.")
         if differences.pairing(member).is_reworded:
             notes.append(f"On {task}, every question is worded differently. They are paired as their references agree.")
     for number, whose in ((effect.n_baseline_only, baseline), (effect.n_candidate_only, candidate)):

@@ -21,13 +21,20 @@ class LocalPaths:
     """Locations that could not be copied."""
     _origins: dict[str, str] = field(default_factory=dict)
 
-    def at_origin(self, error: InputError) -> InputError:
-        """`error`, about the file as the user knows it rather than about its copy."""
-        path = str(error.path)
+    def at_origin(self, text: str) -> str:
+        """`text`, about files as the user knows them rather than about their copies."""
         for copy, origin in self._origins.items():
-            if path.startswith(copy):
-                return InputError(origin + path.removeprefix(copy), error.cause, error.line)
-        return error
+            text = text.replace(copy, origin)
+        return text
+
+    def with_errors(self, errors: Sequence[InputError]) -> list[InputError]:
+        """Its own errors, then those that reading the copies gave."""
+        return [*self.errors, *(InputError(self.at_origin(str(e.path)), e.cause, e.line) for e in errors)]
+
+
+def without_secrets(location: str) -> str:
+    """A password or a signature in an address is left out of every message and name."""
+    return f"{url['protocol']}://{url['rest'].rstrip('/')}" if (url := _URL.match(location)) else location
 
 
 @contextmanager
@@ -39,8 +46,7 @@ def local_paths(locations: Sequence[str]) -> Iterator[LocalPaths]:
             if not (url := _URL.match(location)):
                 local.paths.append(Path(location))
                 continue
-            # A password or a signature in the address is left out of every message and name.
-            shown = f"{url['protocol']}://{url['rest'].rstrip('/')}"
+            shown = without_secrets(location)
             name = shown.rpartition("/")[2]
             copy = Path(scratch, str(number), name if name.strip(".") else "logs")
             try:

@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import fsspec
 import pytest
@@ -11,6 +12,8 @@ import pytest
 from eval_platform.errors import InputError
 from eval_platform.readers.discovery import find_logs
 from eval_platform.readers.remote import local_paths
+from eval_platform.store.journal import read_journal
+from tests.projects import Scratch
 
 TABLE = b"system,task,item_id,score\na,t,1,1\na,t,2,0\n"
 
@@ -23,8 +26,9 @@ def test_a_prefix_is_copied_for_as_long_as_it_is_needed(tmp_path):
         copy, here = local.paths
         assert sorted(path.name for path in copy.parents[1].rglob("*.*")) == ["a.csv", "cut.jsonl"]
         [error] = find_logs([copy]).errors
-    assert str(local.at_origin(error)).startswith(f"memory://{tmp_path.name}/logs/deep/cut.jsonl, line 1: ")
-    assert local.at_origin(InputError(here, "bad")).path == here
+    remote, own = map(str, local.with_errors([error, InputError(here, "bad")]))
+    assert remote.startswith(f"memory://{tmp_path.name}/logs/deep/cut.jsonl, line 1: ")
+    assert own == "here.csv: bad"
     assert not copy.exists()
 
 
@@ -93,16 +97,24 @@ def bucket(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_logs_come_from_an_s3_server(bucket, monkeypatch):
+def test_logs_are_ingested_from_an_s3_server(bucket, tmp_path, monkeypatch):
+    harness_logs = Path(__file__).parents[1] / "harness_logs" / "fixtures" / "lm_eval"
+    for file in harness_logs.iterdir():
+        bucket.pipe_file(f"evals/logs/deep/{file.name}", file.read_bytes())
     bucket.pipe_file("evals/logs/run [1].csv", TABLE)
-    bucket.pipe_file("evals/logs/deep/b.csv", TABLE)
-    bucket.pipe_file("evals/logs-old/c.csv", TABLE)
-    with local_paths(["s3://evals/logs", "s3://evals/logs-old/c.csv", "s3://evals/absent"]) as local:
-        logs = find_logs(local.paths).logs
-        assert {log.path.name: log.path.read_bytes() for log in logs} == dict.fromkeys(
-            ("run [1].csv", "b.csv", "c.csv"), TABLE
-        )
-        assert list(map(str, local.errors)) == ["s3://evals/absent: there is no such object, and none below it."]
+    bucket.pipe_file("evals/logs-old/c.csv", TABLE + b"a,t,3,85\n")
+    here, there = (Scratch(tmp_path / name) for name in ("here", "there"))
+    for scratch in (here, there):
+        scratch.root.mkdir()
+    (tmp_path / "run.csv").write_bytes(TABLE)
+    assert here.cli("ingest", harness_logs, tmp_path / "run.csv", "--no-build").exit_code == 0
+
+    assert "s3://evals/logs/run [1].csv: text" in there.cli("ingest", "s3://evals/logs", "--dry-run").output
+    result = there.cli("ingest", "s3://evals/logs", "s3://evals/logs-old/c.csv", "s3://evals/absent", "--no-build")
+    assert result.exit_code == 2
+    assert "s3://evals/logs-old/c.csv, line 4: `score` is '85'" in result.output
+    assert "s3://evals/absent: there is no such object" in result.output
+    assert list(read_journal(there.project.store).arrivals) == list(read_journal(here.project.store).arrivals)
+
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
-    with local_paths(["s3://evals/logs"]) as local:
-        assert "access is denied" in str(local.errors[0])
+    assert "access is denied" in there.cli("ingest", "s3://evals/logs").output

@@ -11,6 +11,7 @@ from eval_platform.project import Project
 
 if TYPE_CHECKING:
     from eval_platform.readers.protocol import ReadOptions
+    from eval_platform.readers.remote import LocalPaths
     from eval_platform.store.journal import Addition
 
 _MAX_NAMED = 5
@@ -57,29 +58,32 @@ def ingest(
 ) -> None:
     """Store logs or tables, then build.
 
-    Each PATH is a file or a folder; formats are recognised from the content. A bad file is named and left out, the
-    good ones beside it are kept, and the command exits 2.
+    Each PATH is a file, a folder or an address such as s3://bucket/logs; formats are recognised from the content.
+    A bad file is named and left out, the good ones beside it are kept, and the command exits 2.
     """
     from eval_platform.cli.building import build_project
     from eval_platform.cli.summary import show_summary
     from eval_platform.pipeline.ingest import ingest_paths
     from eval_platform.readers.protocol import ReadOptions
+    from eval_platform.readers.remote import local_paths, without_secrets
 
     if add and replace:
         raise click.UsageError("Give --add or --replace, not both.")
     if any(name is not None and not name.strip() for name in (system, task)):
         raise click.UsageError("--system and --task cannot be empty.")
     project, options = current_project(), ReadOptions(system, task, columns, encoding)
-    if dry_run:
-        sys.exit(2 if _say_errors(_preview(project, [Path(path) for path in paths], options)) else 0)
-    with showing_progress():
-        result = ingest_paths(project, [Path(path) for path in paths], options, add=add, replace=replace)
+    with local_paths(paths) as local:
+        if dry_run:
+            sys.exit(2 if _say_errors(local.with_errors(_preview(project, local, options))) else 0)
+        with showing_progress():
+            result = ingest_paths(project, local.paths, options, add=add, replace=replace)
+        result.errors = local.with_errors(result.errors)
     _say_skipped(result.skipped)
     if result.stored or result.known:
         known = f" {count(len(result.known), 'run')} had been stored before." if result.known else ""
         say(f"Stored {count(len(result.stored), 'run')}.{known}")
     elif not result.errors:
-        raise UserError(f"No logs were found in {', '.join(paths)}.")
+        raise UserError(f"No logs were found in {', '.join(map(without_secrets, paths))}.")
     for notice in result.notices:
         say(f"Note: {notice}")
     try:
@@ -92,20 +96,22 @@ def ingest(
         sys.exit(2)
 
 
-def _preview(project: Project, paths: list[Path], options: "ReadOptions") -> list[InputError]:
+def _preview(project: Project, local: "LocalPaths", options: "ReadOptions") -> list[InputError]:
     from eval_platform.config.load import load_config
     from eval_platform.pipeline.ingest import plugin_readers
     from eval_platform.readers.discovery import find_logs
     from eval_platform.readers.preview import preview_log
 
     plugins = plugin_readers(load_config(project.config_file), project)
-    found = find_logs(paths, plugins, options)
+    found = find_logs(local.paths, plugins, options)
     for log in found.logs:
         try:
-            show(preview_log(log, options, plugins))
+            show(local.at_origin(preview_log(log, options, plugins)))
         except InputError as error:
             found.errors.append(error)
     _say_skipped(found.skipped)
+    if not (found.logs or found.errors or local.errors):
+        raise UserError(local.at_origin(f"No logs were found in {', '.join(map(str, local.paths))}."))
     return found.errors
 
 
