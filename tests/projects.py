@@ -7,7 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from eval_platform.cli import main
-from eval_platform.database import fetch
+from eval_platform.database import connect, fetch, parquet
 from eval_platform.pipeline.audit import audit
 from eval_platform.pipeline.ingest import ingest_paths
 from eval_platform.pipeline.outputs import ensure_published, ensure_report
@@ -23,6 +23,16 @@ def scored(system, task, right, n_items, **fields):
     return [
         {"system": system, "task": task, "item_id": f"q{i}", "score": int(i in right), **fields} for i in range(n_items)
     ]
+
+
+def entry_of(ledger, system):
+    """The system's latest run in what `Scratch.audit` gave."""
+    return [entry for entry in ledger.entries if entry.run.system == system][-1]
+
+
+def trials_of(ledger, system):
+    with connect() as db:
+        return fetch(db, f"from {parquet(ledger.files(entry_of(ledger, system)).trials)} order by item_id, trial")
 
 
 @dataclass

@@ -39,8 +39,8 @@ def _faults(ledger: Ledger, suite: Suite) -> Iterator[str]:
 def _slice_faults(ledger: Ledger, entry: Entry, members: list[Member]) -> Iterator[str]:
     tests = [f"coalesce((slices->>{json_pointer(m.slice_key)}) = {literal(m.slice_value)}, false)" for m in members]
     with connect() as db:
-        query = f"select distinct {', '.join(tests)} from (select distinct slices from {parquet(ledger.files(entry).trials)})"
-        memberships = db.execute(f"{query} order by all").fetchall()
+        tags = f"(select distinct slices from {parquet(ledger.files(entry).trials)})"
+        memberships = db.execute(f"select distinct {', '.join(tests)} from {tags} order by all").fetchall()
     for index, member in enumerate(members):
         if not any(membership[index] for membership in memberships):
             yield f"No item is in {member.name}."

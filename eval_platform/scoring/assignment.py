@@ -142,7 +142,8 @@ def _assign_trials(scope: Scope) -> None:
     n_labels = max(usual, *(count["n_planned"] for count in counts))
     used = fetch(
         scope.db,
-        f"select trial from described where trial is not null group by 1 order by length(trial), 1 limit {n_labels + 1}",
+        "select trial from described where trial is not null "
+        f"group by 1 order by length(trial), 1 limit {n_labels + 1}",
     )
     # Labels that differ from item to item, such as request ids, cannot be borrowed.
     labels = [row["trial"] for row in used] if len(used) <= n_labels else []
@@ -152,6 +153,6 @@ def _assign_trials(scope: Scope) -> None:
         with short as (select item_id, {wanted} - n_logged as n_missing from seen where n_missing > 0),
         own as (select item_id, list(trial) as labels from rows semi join short using (item_id) group by item_id)
         select item_id,
-            unnest(list_filter({literal(labels)}, lambda x: not list_contains(coalesce(labels, []), x))[:n_missing]) as trial
+            unnest(list_filter({literal(labels)}, lambda x: x not in coalesce(labels, []))[:n_missing]) as trial
         from short left join own using (item_id)"""
     )

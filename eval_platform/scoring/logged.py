@@ -75,8 +75,8 @@ def logged_verdict_sql(score_from: str | None, score: str | None) -> dict[str, s
     value = f"(case when isfinite({score}) then {score} end)"
     # `success` and `wrong` in a log go with its own score, not with another that the user picked.
     stated = "status" if score_from == "score" else "if(status in ('success', 'wrong'), null, status)"
-    status = f"""case when {_IS_GAP} then status when {value} >= 1 then 'success' when {stated} is not null then {stated}
-        when {value} is not null then 'wrong' else 'infra' end"""
+    status = f"""case when {_IS_GAP} then status when {value} >= 1 then 'success'
+        when {stated} is not null then {stated} when {value} is not null then 'wrong' else 'infra' end"""
     return {
         "status": status,
         "score": f"case when {_IS_GAP} then 0 else coalesce({value}, ({stated} = 'success')::int, 0) end::double",

@@ -51,8 +51,8 @@ class Slicing:
                 scope.db,
                 " union all ".join(
                     f"select {literal(key)} as key, bool_or(low_{i} <> high_{i}) as varies, count(low_{i}) as n_items, "
-                    f"count(distinct low_{i}) as n_values, count(*) filter (n_logged > 0 and low_{i} is null) as n_bare "
-                    "from seen"
+                    f"count(distinct low_{i}) as n_values, "
+                    f"count(*) filter (n_logged > 0 and low_{i} is null) as n_bare from seen"
                     for key, i in index.items()
                 ),
             )

@@ -46,7 +46,8 @@ def write_trials(scope: Scope, target: Path) -> None:
         )
         select {", ".join(f"{name}::{kind} as {name}" for name, kind in TRIAL_FILE_COLUMNS.items())}
         from (
-            select {scope.identity_sql}, {literal(facts.judge)} as judge, {literal(facts.judge_version)} as judge_version, *
+            select {scope.identity_sql}, {literal(facts.judge)} as judge,
+                {literal(facts.judge_version)} as judge_version, *
             from assigned join items using (item_id)
         )""",
         target,
