@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from eval_platform.config.automation import AutomationProjectKeys
 from eval_platform.config.base import Section
-from eval_platform.config.diagnosis import CompoundProjectKeys, TwinTaskKeys
+from eval_platform.config.diagnosis import CompoundProjectKeys, SetupSystemKeys, TwinTaskKeys
 from eval_platform.config.gates import GateProjectKeys, GateTaskKeys
 from eval_platform.config.judging import JudgingProjectKeys, JudgingTaskKeys
 from eval_platform.config.metrics import MetricProjectKeys, MetricTaskKeys
@@ -48,7 +48,7 @@ class Task(JudgingTaskKeys, MetricTaskKeys, GateTaskKeys, TwinTaskKeys):
     aliases: list[str] = Field([], description="Other names that logs give this task.")
 
 
-class System(Section):
+class System(SetupSystemKeys):
     """What the logs do not say about a system."""
 
     model: str | None = Field(None, description="Systems that share a model differ in prompt, harness or budget.")

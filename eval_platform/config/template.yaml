@@ -35,3 +35,7 @@ min_coverage: 0.95
 #     baseline: step-1000
 #     margin: 0.02
 #     budgets: {cost_usd: 0.01}        # mean per trial
+
+# Votes and cascades, replayed from stored outputs and drawn beside the frontier.
+# compounds:
+#   cheap-first: {cascade: [small, large], min_confidence: 0.8}

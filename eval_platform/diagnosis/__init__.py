@@ -1,0 +1,1 @@
+"""Why one system is behind another, and the audits that the answer draws on."""
