@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import orjson
@@ -21,6 +21,9 @@ from eval_platform.readers.table_scans import exact_path
 from eval_platform.store.files import sync
 
 _SPOOLED = {**TRIAL_COLUMNS, "created_at": "VARCHAR", "prompt": "VARCHAR"}
+_spooled_values = attrgetter(*_SPOOLED)
+# Unlike orjson, the standard encoder keeps NaN and infinities.
+_json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
 
 def read_log(
@@ -89,17 +92,12 @@ def _merged(path: Path, first: tuple[str | None, str | None], second: tuple[str 
     )
 
 
-def _json_text(value: Any) -> str:
-    """Unlike orjson, the standard encoder keeps NaN and infinities."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
-
-
 def _spool(path: Path, trials: Iterable[Trial], spool: Path) -> tuple[int, set[str]]:
     """Write `trials` as JSON Lines. Returns the longest line's size, and the fields that have a value."""
     widest, fields = 0, {"item_id", "trial", "is_logged", "tags"}
     with spool.open("wb") as file:
         for trial in trials:
-            row = {name: value for name in _SPOOLED if (value := getattr(trial, name)) is not None}
+            row = {name: value for name, value in zip(_SPOOLED, _spooled_values(trial), strict=True) if value is not None}
             for name in ("choices", "tags", "metrics", "details"):
                 if value := row.pop(name, None):
                     try:

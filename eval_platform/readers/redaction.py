@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from eval_platform.readers import limits, log_json
 
 REDACTED = "REDACTED"
@@ -74,7 +76,7 @@ def is_secret(name: str, value: str) -> bool:
 
 def may_hold_secret(data: bytes) -> bool:
     lowered = data.lower()
-    return any(hint in lowered for hint in _HINTS) or any(hint.search(lowered) for hint in _HINTS_BY_PATTERN)
+    return any(map(lowered.__contains__, _HINTS)) or any(hint.search(lowered) for hint in _HINTS_BY_PATTERN)
 
 
 @dataclass
@@ -149,6 +151,29 @@ class Redactor:
             return match[0]
         start, end = (position - match.start() for position in match.span("secret"))
         return match[0][:start] + self._found(match["secret"]) + match[0][end:]
+
+
+class ConfigParts:
+    """Cuts JSON down to what lies at some dotted paths, without building the rest. `*` stands for a list's elements."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._decoder = msgspec.json.Decoder(_outline([path.split(".") for path in paths]))
+
+    def of(self, data: bytes) -> bytes:
+        """All of `data` where it has another shape."""
+        try:
+            return msgspec.json.encode(self._decoder.decode(data))
+        except (ValueError, RecursionError):
+            return data
+
+
+def _outline(paths: list[list[str]]) -> Any:
+    if [] in paths:
+        return Any
+    below = {name: _outline([steps[1:] for steps in paths if steps[0] == name]) for name, *_ in paths}
+    if "*" in below:
+        return list[below["*"]] | None  # type: ignore[valid-type]
+    return msgspec.defstruct("Outline", [(*field, None) for field in below.items()], omit_defaults=True, gc=False) | None
 
 
 def to_json(value: Any) -> bytes:

@@ -12,12 +12,13 @@ from eval_platform.errors import InputError
 from eval_platform.readers import log_json
 from eval_platform.readers.inspect_ai.archive import Archive, open_archive
 from eval_platform.readers.inspect_ai.records import Sample
-from eval_platform.readers.redaction import Redactor, may_hold_secret, redact_document, to_json
+from eval_platform.readers.redaction import ConfigParts, Redactor, may_hold_secret, redact_document, to_json
 
 ZIP_MAGIC = b"PK\x03\x04"
 # Only a run that ended has the first.
 HEADERS = ("header.json", "_journal/start.json")
 _SAMPLE = re.compile(r"samples/.*_epoch_\d+(/sample)?\.json")
+_CHUNK = re.compile(r"(samples/.*/(?:messages|events|attachments))/\d+\.json")
 _DECODER = msgspec.json.Decoder(Sample)
 _HEADER_KEYS = ("status", "eval", "plan", "results", "error")
 
@@ -28,6 +29,7 @@ _EVENT_CONFIG = (
     *(f"call.request.{key}" for key in ("api_key", "base_url", "tools", "generation_config.http_options")),
 )
 _SAMPLE_CONFIG = ("sandbox", "error", "error_retries", *(f"events.*.{path}" for path in _EVENT_CONFIG))
+_SAMPLE_PARTS = ConfigParts(_SAMPLE_CONFIG)
 
 
 def is_archive(path: Path) -> bool:
@@ -51,9 +53,8 @@ def _from_archive(path: Path, header: dict[str, Any]) -> Iterator[Sample | None]
         header.update(log_json.parse(archive.read(name), path))
         yield None
         chunks: dict[str, list[str]] = {}
-        for name in archive.members:
-            if chunk := re.fullmatch(r"(samples/.*/(?:messages|events|attachments))/\d+\.json", name):
-                chunks.setdefault(chunk[1], []).append(name)
+        for chunk in filter(None, map(_CHUNK.fullmatch, archive.members)):
+            chunks.setdefault(chunk[1], []).append(chunk[0])
         for name in archive.members:
             if match := _SAMPLE.fullmatch(name):
                 yield _chunked_sample(archive, name, chunks) if match[1] else _decode(archive.read(name), path)
@@ -116,7 +117,8 @@ def redact_log(source: Path, target: Path) -> bool:
 
         holders = set()
         for name in filter(_config_paths, archive.members):
-            if may_hold_secret(data := archive.read(name)):
+            data = archive.read(name)
+            if may_hold_secret(data := _SAMPLE_PARTS.of(data) if _SAMPLE.fullmatch(name) else data):
                 n_before = redactor.n_replaced
                 redacted(name, data)
                 if redactor.n_replaced > n_before:

@@ -164,6 +164,6 @@ def _notices(document: dict[str, Any], scores: Scores) -> Iterator[str]:
     if ending := endings.get(document.get("status", "started")):
         yield f"The Inspect run {ending}. Any samples that it lacks count as missing."
     if "mean" not in scores.reducers:
-        yield f"Inspect reduces this run's epochs by {scores.reducers[0]}. `score` is the mean over epochs all the same."
+        yield f"Inspect reduces this run's epochs by {scores.reducers[0]}. `score` is still their mean."
     if scores.labelled:
         yield f"Some values of {', '.join(sorted(scores.labelled))} are labels that have no number."

@@ -182,4 +182,4 @@ def _call_details(model: str, usage: Usage, source: Source) -> dict[str, object]
     call = Trial("")
     _add_call_tokens(call, usage, model, source)
     names = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
-    return {"model": model, **{name: getattr(call, name) for name in names}}
+    return {"model": model, **{name: getattr(call, name) for name in names}, "cost_usd": usage.total_cost}
