@@ -28,7 +28,7 @@ def _faults(ledger: Ledger, suite: Suite) -> Iterator[str]:
             if published:
                 yield f"No run of '{task}' is published. {suggest(task, published)}"
             continue
-        primary = ledger.plan.config.task(task).primary
+        primary = usual.facts.primary
         metric = next((metric for metric in usual.facts.metrics if metric.name == primary), None)
         if metric is None or not (metric.is_rate and metric.higher_is_better):
             yield f"'{task}' has no `{primary}` from 0 to 1 where higher is better. Name one as its `primary`."

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from eval_platform.config.metrics import METRIC_SETTINGS, FrozenThresholds
 from eval_platform.config.model import Config, Pins
 from eval_platform.errors import InputError
 from eval_platform.store.files import write_atomically
@@ -39,7 +40,8 @@ class Lock(_Entry):
     format: int = LOCK_FORMAT
     suites: dict[str, dict[int, Frozen]] = {}
     gates: dict[str, dict[int, Frozen]] = {}
-    thresholds: dict[str, Any] = {}
+    thresholds: dict[str, dict[str, dict[str, FrozenThresholds]]] = {}
+    """By task, system and rule."""
     revisions: dict[str, str] = {}
     tasks: dict[str, LockedTask] = {}
 
@@ -98,9 +100,10 @@ def freezable(kind: Kind, name: str, config: Config, lock: Lock) -> Freezable:
         definition = gate.model_dump(mode="json", exclude_defaults=True, exclude={"version"})
         task_keys = {"primary", "valid_only_excludes"}
     # These keys of a task change what the number means. Defaults are left out, so that new keys unfreeze nothing.
-    settings = {
-        task: config.task(task).model_dump(mode="json", include=task_keys, exclude_defaults=True) for task in tasks
-    }
+    settings = {}
+    for task in tasks:
+        keys = task_keys if config.task(task).primary == "score" else task_keys | METRIC_SETTINGS
+        settings[task] = config.task(task).model_dump(mode="json", include=keys, exclude_defaults=True)
     if any(settings.values()):
         definition["tasks"] = {task: keys for task, keys in sorted(settings.items()) if keys}
     return Freezable(kind, name, version, definition, lock.versions(kind).get(name, {}).get(version))

@@ -51,6 +51,22 @@ class Threshold(Section):
         return self
 
 
+class Chosen(Section):
+    """A class is predicted where its score is at least `threshold`. The rest describes the validation split."""
+
+    threshold: float
+    validation_precision: float | None = None
+    validation_recall: float | None = None
+    validation_items: int | None = None
+
+
+class FrozenThresholds(Section):
+    """What `evals.lock` keeps for one system, task and rule."""
+
+    frozen_at: str
+    classes: dict[str, Chosen]
+
+
 class Classes(Section):
     labels: list[Label] | None = Field(None, min_length=1, description="Default: the labels that occur.")
     positive: Label | None = Field(None, description="Default: `1`, `true`, `yes` or `positive`, among two labels.")
@@ -61,6 +77,22 @@ class Classes(Section):
     threshold: Threshold | None = Field(None, description="Predict from probabilities instead of `output`.")
     false_positive_cost: float = Field(1, ge=0, description="For `expected_cost`.")
     false_negative_cost: float = Field(1, ge=0, description="For `expected_cost`.")
+
+    @property
+    def threshold_rule(self) -> str:
+        """Names all that decides the thresholds, so that frozen ones are never taken for another rule's."""
+        rule = self.threshold or Threshold()
+        if rule.fixed is not None:
+            return "fixed"
+        if rule.min_recall is not None:
+            aim = f"recall>={rule.min_recall:g}"
+        elif rule.min_precision is not None:
+            aim = f"precision>={rule.min_precision:g}"
+        elif rule.least_cost:
+            aim = f"least cost (fp {self.false_positive_cost:g}, fn {self.false_negative_cost:g})"
+        else:
+            aim = f"best f{rule.best_f or 1:g}"
+        return f"{aim} on {rule.choose_on}"
 
 
 class TextMetrics(Section):
@@ -122,6 +154,10 @@ class MetricTaskKeys(Section):
     text: TextMetrics = Field(default_factory=TextMetrics, description="For BLEU and ROUGE.")
     local_models: LocalModels = Field(default_factory=LocalModels, description="Needs the `neural` extra.")
     sandbox: Sandbox = Field(default_factory=Sandbox, description="For `judge: tests`.")
+
+
+# The keys that can change what a metric's value means. A frozen suite or gate holds them with its `primary`.
+METRIC_SETTINGS = frozenset(MetricTaskKeys.model_fields) - {"metrics", "sandbox"}
 
 
 class MetricProjectKeys(Section):

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
-from eval_platform.hashing import digest
 from eval_platform.metrics.formulas import UNIT, averaged, columns_of, split_name
 from eval_platform.metrics.labels import LabelSet, labels_of
-from eval_platform.metrics.protocol import Additive, JudgedTrial, Measured, MetricError, Run, Settings
-from eval_platform.metrics.thresholds import rule_name, thresholded, thresholds_of
+from eval_platform.metrics.protocol import JudgedTrial, Measured, MetricError, Run, Settings
+from eval_platform.metrics.thresholds import thresholded
 from eval_platform.stats.bootstrap import Formula
 from eval_platform.stats.sums import Floats
 
@@ -29,7 +28,8 @@ def measure(name: str, run: Run) -> Measured:
         "measure": kind,
         "labels": json.dumps(labels.classes, ensure_ascii=False) if classes.labels else "seen",
         "multi_label": "yes" if classes.multi_label else None,
-        "threshold": f"{rule_name(classes.threshold)} {digest(classes.threshold)[:6]}" if classes.threshold else None,
+        "threshold": classes.threshold and f"{classes.threshold_rule}, applied to {classes.threshold.apply_to}",
+        "fixed": classes.threshold and classes.threshold.fixed,
     }
 
     def mean(value: Callable[[LabelSet, LabelSet], float | None], **more: object) -> Measured:
@@ -54,17 +54,7 @@ def measure(name: str, run: Run) -> Measured:
     else:
         positive = labels.named(label) if average == "class" else None
         settings |= {"average": average, "class": positive, "empty": classes.empty or ("skip" if positive else "zero")}
-    return Measured(settings, statistics=run.once("class counts", lambda: _statistics(run)))
-
-
-def _statistics(run: Run) -> dict[str, Additive]:
-    statistics = run.summed(lambda trial: _counts(run, trial))
-    if statistics and (rule := run.task.classes.threshold):
-        # The thresholds are stored with the counts that they gave, on the first item.
-        chosen = ({"label": label, "rule": rule_name(rule)} | asdict(own) for label, own in thresholds_of(run).items())
-        counts, n_trials = statistics[first := min(statistics)]
-        statistics[first] = Additive({**counts, **{f"threshold:{json.dumps(row)}": 1.0 for row in chosen}}, n_trials)
-    return statistics
+    return Measured(settings, statistics=run.once("class counts", lambda: run.summed(partial(_counts, run))))
 
 
 def _predictions(run: Run) -> dict[JudgedTrial, LabelSet]:

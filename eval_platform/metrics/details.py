@@ -1,4 +1,4 @@
-"""What lies behind a figure: each class, the confusions, the curves and the thresholds."""
+"""What lies behind a figure: each class, the confusions, the curves and the seeds."""
 
 import json
 from collections import defaultdict
@@ -25,6 +25,8 @@ def details(run: Iterable[Statistics]) -> Iterator[Detail]:
     for statistics in run:
         settings = statistics.settings
         kind: tuple[str, ...] = (settings["family"],)
+        if "logged" in settings:
+            continue
         if settings["family"] == "calibration":
             kind += (settings["measure"],)
         elif settings["family"] == "detection":
@@ -33,7 +35,7 @@ def details(run: Iterable[Statistics]) -> Iterator[Detail]:
             kind += (settings["iou"],)
         if kind not in richest or len(statistics.keys) > len(richest[kind].keys):
             richest[kind] = statistics
-    makers = {"classification": _classes, "ranking": _rankings, "calibration": _calibration, "detection": _boxes}
+    makers = {"classification": _classes, "ranking": _rankings, "calibration": _calibration, "detection": _boxes, "trials": _seeds}
     for (family, *_), statistics in sorted(richest.items()):
         if family in makers:
             yield from makers[family](statistics)
@@ -64,8 +66,6 @@ def _classes(statistics: Statistics) -> Iterator[Detail]:
         elif kind == "confused" or (kind == "tp" and "multi_label" not in statistics.settings):
             label, predicted = json.loads(rest) if kind == "confused" else (rest, rest)
             yield "confusions", {"label": label, "predicted": predicted, "n_items": totals[key]}
-        elif kind == "threshold":
-            yield "thresholds", json.loads(rest)
     for (severity, label), cells in errors.items():
         counts = {"true_positives": cells["tp"], "false_positives": cells["fp"], "false_negatives": cells["fn"]}
         yield "class_errors", {"label": label, "severity": severity} | counts
@@ -110,6 +110,13 @@ def _boxes(statistics: Statistics) -> Iterator[Detail]:
     metric = {"0.50": "ap_50", "0.75": "ap_75"}.get(statistics.settings["iou"], "ap")
     if supports:
         yield from _per_class(statistics, metric, supports, None)
+
+
+def _seeds(statistics: Statistics) -> Iterator[Detail]:
+    totals = statistics.totals
+    n_items = totals.pop("n")
+    for key, total in totals.items():
+        yield "seed_scores", {"label": key.removeprefix("score:"), "value": total / n_items, "n_items": n_items}
 
 
 def _descending(scores: Floats, *counts: Floats) -> Sequence[Floats]:

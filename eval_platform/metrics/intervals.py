@@ -53,7 +53,9 @@ class Statistics:
     def only(self, items: Collection[str]) -> Self:
         """These items alone, as for a slice."""
         wanted = set(items)
-        rows = [row for row, item in enumerate(self.items) if item in wanted]
+        return self.at([row for row, item in enumerate(self.items) if item in wanted])
+
+    def at(self, rows: Sequence[int]) -> Self:
         matrix = self.matrix[np.array(rows, dtype=np.intp)]
         used = np.unique(matrix.indices)
         return replace(

@@ -1,6 +1,7 @@
 """A harness's own metrics that are not means, finished the way lm-eval finishes them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,11 @@ def measure(logged: LoggedMetric, run: Run) -> Measured:
     if way in ("perplexity", "weighted_perplexity", "bits_per_byte"):
         return summed(sized, family="likelihood", measure=way.removeprefix("weighted_"))
     if way in ("bleu", "chrf", "chrf++", "ter"):
-        return measure_segments(way, run, run.each(of_value(lambda value: _segment(*pair(value)))), "13a")
+        segments = run.each(of_value(lambda value: _segment(*pair(value))))
+        # The harness uses only as many references as every item has.
+        n = min((len(references) for _, references in segments.values()), default=0)
+        measured = measure_segments(way, run, {t: (text, refs[:n]) for t, (text, refs) in segments.items()}, "13a")
+        return replace(measured, settings={**measured.settings, "logged": way})
     if way == "f1":
         binary = {"average": "class", "class": "1", "empty": "zero"}
         return summed(confusion, family="classification", measure="f1", labels="seen", **binary)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from eval_platform.hashing import file_digest
-from eval_platform.metrics.protocol import MetricError
+from eval_platform.metrics.protocol import MetricError, UnavailableError
 from eval_platform.stats.sums import Floats
 
 MOST_TOKENS = 512
@@ -22,7 +22,7 @@ _GRAPHS = ("onnx/model.onnx", "model.onnx")
 
 def require_extra() -> None:
     if not all(find_spec(package) for package in _PACKAGES):
-        raise MetricError("needs the neural extra. Install it with: pip install 'eval-platform[neural]'")
+        raise UnavailableError("needs the neural extra. Install it with: pip install 'eval-platform[neural]'")
 
 
 @lru_cache(maxsize=3)
@@ -58,7 +58,7 @@ class Model:
             path = folder / name if folder.is_dir() else self._downloaded(name)
             if path and path.is_file():
                 return path
-        raise MetricError(f"finds no {' or '.join(names)} in '{self._name}', as a folder or on Hugging Face")
+        raise UnavailableError(f"finds no {' or '.join(names)} in '{self._name}', as a folder or on Hugging Face")
 
     def _downloaded(self, name: str) -> Path | None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
+from eval_platform.config.metrics import FrozenThresholds
 from eval_platform.config.model import Config, Task
 from eval_platform.errors import UserError
 from eval_platform.statuses import GAPS, Status
@@ -29,6 +30,10 @@ Counts = Mapping[str, float]
 
 class MetricError(UserError):
     """A metric cannot be worked out from a run. The message says what the run lacks."""
+
+
+class UnavailableError(MetricError):
+    """An extra or a model is not to be had. That can be mended without a change to the project, so it is retried."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -89,6 +94,7 @@ class Run:
     """The judge model's client, if the caller has one to share."""
     failed_calls: list[str] = field(default_factory=list)
     """Errors from the judge model. Results worked out despite one are incomplete, and should not be kept."""
+    frozen_thresholds: FrozenThresholds | None = None
     _shared: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -164,7 +170,7 @@ class Run:
             try:
                 value = value_of(trial)
             except MetricError as error:
-                raise MetricError(f"cannot use item '{trial.item_id}': {error}") from error
+                raise type(error)(f"cannot use item '{trial.item_id}': {error}") from error
             if value is not None:
                 values[trial.item_id].append(value)
         return iter(values.items())

@@ -1,6 +1,7 @@
 """Bradley–Terry strengths and Elo ratings, which depend on the votes of all systems at once."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -88,7 +89,7 @@ def _from_logits(interval: Interval) -> Interval:
 
 def _votes(statistics: Mapping[str, Statistics]) -> list[Vote]:
     """Every vote once, in order. An imported vote has a number, under which both of its systems hold it."""
-    numbered: dict[tuple[object, ...], Vote] = {}
+    numbered: dict[tuple[object, ...], dict[str, list[Vote]]] = defaultdict(lambda: defaultdict(list))
     others = []
     for system, own in sorted(statistics.items()):
         keys, cells = [json.loads(key) for key in own.keys], own.matrix.tocoo()
@@ -100,8 +101,8 @@ def _votes(statistics: Mapping[str, Statistics]) -> list[Vote]:
             if order is None:
                 others += [vote] * round(count)
             else:
-                numbered.setdefault((order, item, *sorted((system, opponent))), vote)
-    return sorted([*numbered.values(), *others])
+                numbered[order, item, *sorted((system, opponent))][system] += [vote] * round(count)
+    return sorted([*(vote for sides in numbered.values() for vote in max(sides.values(), key=len)), *others])
 
 
 def _groups(votes: list[Vote]) -> list[tuple[list[str], list[Vote]]]:

@@ -4,23 +4,24 @@ import importlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from types import ModuleType
 
 from eval_platform.config.metrics import CustomMetric
 from eval_platform.config.model import Task
 from eval_platform.metrics.protocol import Additive, Mean, Measured, MetricError, Run, write_signature
-from eval_platform.plugins import is_plugin, plugin_digest
 from eval_platform.readers.protocol import LoggedMetric
 
 # Raised when a definition or the meaning of stored statistics changes.
 VERSION = 1
+# These depend on the votes of all systems at once, so no run has a value on its own.
+RATINGS = ("bradley_terry", "elo")
+_FUNCTION = re.compile(r"(.+\.py|[\w.]+):\w+")
 _CLASS = r"\[.+\]"
 _F_BETA = r"f(?!0+(\.0+)?(?![\d.]))\d+(\.\d+)?"
 _AVERAGE = rf"(_micro|_macro|_weighted|{_CLASS})?"
 _RATE, _LOSS_RATE, _AMOUNT, _LOSS = (True, True), (False, True), (True, False), (False, False)
 # A pattern for names, its family, and whether higher is better and values lie in [0, 1].
-_BUILT_IN = (
+_FAMILIES = (
     (rf"accuracy|(precision|recall|{_F_BETA})(_samples|{_AVERAGE})", "classification", _RATE),
     (rf"hamming_loss|(fpr|fnr){_AVERAGE}", "classification", _LOSS_RATE),
     ("mcc", "classification", _AMOUNT),
@@ -77,7 +78,7 @@ class Result:
 def describe(name: str, task: Task) -> Metric:
     """The metric of this name. One that is not built in is a user's function or a column."""
     if name not in task.custom_metrics:
-        for pattern, family, (higher_is_better, is_rate) in _BUILT_IN:
+        for pattern, family, (higher_is_better, is_rate) in _FAMILIES:
             if re.fullmatch(pattern, name):
                 return Metric(name, family, higher_is_better, is_rate)
     custom = custom_metric(name, task)
@@ -85,7 +86,7 @@ def describe(name: str, task: Task) -> Metric:
 
 
 def custom_metric(name: str, task: Task) -> CustomMetric:
-    return task.custom_metrics.get(name) or CustomMetric(function=name if is_plugin(name) else None)
+    return task.custom_metrics.get(name) or CustomMetric(function=name if _FUNCTION.fullmatch(name) else None)
 
 
 def requested(task: Task) -> list[str]:
@@ -93,13 +94,9 @@ def requested(task: Task) -> list[str]:
     names = [*task.metrics, task.primary, *task.custom_metrics]
     if task.classes.threshold:
         names.append("f1_macro" if task.classes.multi_label else "f1")
+    if task.judge == "pairwise":
+        names += ["win_rate", "tie_rate", "bradley_terry"]
     return [name for name in dict.fromkeys(names) if name != "score"]
-
-
-def plugin_digests(task: Task, root: Path) -> list[str]:
-    """Changes when the source of one of the task's own metrics does."""
-    names = [name for name in requested(task) if describe(name, task).family == "custom"]
-    return [plugin_digest(function, root) for name in names if (function := custom_metric(name, task).function)]
 
 
 def family_module(family: str) -> ModuleType:
@@ -112,7 +109,7 @@ def measure(name: str, run: Run) -> Result:
     try:
         return _result(metric, family_module(metric.family).measure(name, run))
     except MetricError as error:
-        raise MetricError(f"{name} {error}.") from error
+        raise type(error)(f"{name} {error}.") from error
 
 
 def measure_logged(logged: LoggedMetric, run: Run) -> Result:

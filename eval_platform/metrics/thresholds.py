@@ -1,33 +1,12 @@
 """Decision thresholds. They see the validation split alone, and the metrics then see the test split alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from eval_platform.config.metrics import Classes, Threshold
+from eval_platform.config.metrics import Chosen, Classes, Threshold
 from eval_platform.metrics.labels import LabelSet, labels_of
 from eval_platform.metrics.protocol import JudgedTrial, MetricError, Run
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """A class is predicted where its score is at least `threshold`. The rest describes the validation split."""
-
-    threshold: float
-    validation_precision: float | None = None
-    validation_recall: float | None = None
-    validation_items: int | None = None
-
-
-def rule_name(rule: Threshold) -> str:
-    if rule.fixed is not None:
-        return "fixed"
-    if rule.min_recall is not None:
-        return f"recall>={rule.min_recall:g}"
-    if rule.min_precision is not None:
-        return f"precision>={rule.min_precision:g}"
-    return "least cost" if rule.least_cost else f"best f{rule.best_f or 1:g}"
 
 
 def choose(scores: Sequence[float], truths: Sequence[bool], weights: Sequence[float], classes: Classes) -> Chosen:
@@ -35,7 +14,7 @@ def choose(scores: Sequence[float], truths: Sequence[bool], weights: Sequence[fl
     rule = classes.threshold or Threshold()
     levels, level_of = np.unique(scores, return_inverse=True)
     # From the strictest threshold, which accepts nothing, to the laxest.
-    thresholds = np.append(np.inf, levels[::-1])
+    thresholds = np.append(np.nextafter(levels[-1], np.inf), levels[::-1])
     hits, false_alarms = (
         np.append(0, np.bincount(level_of, np.where(side, weights, 0.0))[::-1].cumsum())
         for side in (np.array(truths), ~np.array(truths))
@@ -56,8 +35,8 @@ def choose(scores: Sequence[float], truths: Sequence[bool], weights: Sequence[fl
         merit = hits / ((1 + beta_squared) * hits + beta_squared * misses + false_alarms)
     best = int(np.argmax(merit))
     if merit[best] == -np.inf:
-        raise MetricError(f"no threshold gives {rule_name(rule)}; the best precision is {precision.max():.3f}")
-    return Chosen(float(thresholds[best]), float(precision[best]), float(recall[best]), round(sum(weights)))
+        raise MetricError(f"no threshold gives {classes.threshold_rule}; the best precision is {precision.max():.3f}")
+    return Chosen(threshold=thresholds[best], validation_precision=precision[best], validation_recall=recall[best], validation_items=round(sum(weights)))
 
 
 def thresholds_of(run: Run) -> Mapping[str, Chosen]:
@@ -71,12 +50,17 @@ def _thresholds(run: Run) -> dict[str, Chosen]:
         raise MetricError("can use a threshold only with two classes or with `classes.multi_label`")
     classes = labels.classes if labels.settings.multi_label else [labels.named(None)]
     if isinstance(rule.fixed, dict):
-        fixed = {labels.named(label): Chosen(value) for label, value in rule.fixed.items()}
+        fixed = {labels.named(label): Chosen(threshold=value) for label, value in rule.fixed.items()}
         if lacking := [label for label in classes if label not in fixed]:
             raise MetricError(f"has no fixed threshold for the class '{lacking[0]}'")
         return {label: fixed[label] for label in classes}
     if rule.fixed is not None:
-        return dict.fromkeys(classes, Chosen(rule.fixed))
+        return dict.fromkeys(classes, Chosen(threshold=rule.fixed))
+    if run.frozen_thresholds:
+        frozen = {labels.known(label) or label: own for label, own in run.frozen_thresholds.classes.items()}
+        if lacking := [label for label in classes if label not in frozen]:
+            raise MetricError(f"has no frozen threshold for the class '{lacking[0]}'. Give the system a new name")
+        return frozen
     scored = _in_split(run, rule.choose_on)
     per_item = dict(run.by_item(scored.get))
     weights = [1 / len(per_item[trial.item_id]) for trial in scored]

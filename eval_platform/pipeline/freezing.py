@@ -10,6 +10,7 @@ from eval_platform.errors import BlockedError, UserError, suggest
 from eval_platform.judges.registry import judge_version
 from eval_platform.pipeline.ledger import Entry, Ledger
 from eval_platform.pipeline.plan import Plan, make_plan
+from eval_platform.pipeline.thresholds import freeze_thresholds
 from eval_platform.project import Project
 
 
@@ -37,6 +38,7 @@ def freeze(project: Project, from_system: str | None = None) -> Freezing:
             if current != locked.pins["judge"]:
                 result.changes.append(f"Accepted the judge {current} for '{task}', in place of {locked.pins['judge']}.")
                 locked.pins["judge"] = current
+        result.changes += freeze_thresholds(plan, lock)
         if from_system is not None:
             _pin(plan, lock, from_system, result)
         if lock != plan.lock or not project.lock_file.exists():

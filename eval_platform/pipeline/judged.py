@@ -11,6 +11,7 @@ from eval_platform.pipeline.plan import Plan
 from eval_platform.pipeline.raw import ensure_rows
 from eval_platform.readers.datasets import read_dataset
 from eval_platform.scoring.assignment import assign
+from eval_platform.scoring.estimates import write_estimates
 from eval_platform.scoring.facts import Facts
 from eval_platform.scoring.measures import write_measures
 from eval_platform.scoring.scope import Scope, UnjudgeableError
@@ -44,6 +45,7 @@ def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
             judge_rows(scope, files.verdicts)
             write_trials(scope, files.trials)
             write_measures(scope, files.values, files.statistics)
+            write_estimates(scope, files.statistics, files.estimates, files.details)
         except InputError:
             raise
         except UserError as error:

@@ -47,6 +47,14 @@ class RunFiles:
         return self.judged / "statistics.parquet"
 
     @property
+    def estimates(self) -> Path:
+        return self.judged / "estimates.parquet"
+
+    @property
+    def details(self) -> Path:
+        return self.judged / "details.parquet"
+
+    @property
     def facts(self) -> Path:
         return self.judged / "facts.json"
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from eval_platform.database import connect, parquet
+from eval_platform.metrics.registry import RATINGS
 from eval_platform.pipeline.ledger import Entry, Ledger
 
 
@@ -62,7 +63,9 @@ def settle_bases(ledger: Ledger) -> None:
         }
         chosen = max(merits, key=merits.__getitem__)  # a tie goes to the first to arrive
         for entry in entries:
-            entry.is_comparable = entry.basis == chosen
+            # Ratings are made for systems that met on different prompts.
+            is_rated = entry.facts.primary in RATINGS and entry.facts.judge_version == bases[chosen][0].facts.judge_version
+            entry.is_comparable = entry.basis == chosen or is_rated
 
 
 def _share_references(ledger: Ledger, entries: list[Entry]) -> None:

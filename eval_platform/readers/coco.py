@@ -10,12 +10,13 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from eval_platform.errors import InputError
 from eval_platform.readers import log_json
-from eval_platform.readers.protocol import Log, Part, ReadOptions, RunHeader, Trial
+from eval_platform.readers.protocol import BUILT_IN, Log, LoggedMetric, Part, ReadOptions, RunHeader, Trial
 
 _RESULTS_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{(?P<first>[^{}]*)")
 _ANNOTATIONS_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(info|licenses|images|annotations|categories|type)"\s*:')
 _ANNOTATIONS_SIGN = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[\s*\{')
 _HEAD_BYTES = 64 * 1024
+_METRICS = [LoggedMetric(name, BUILT_IN) for name in ("map", "map_50", "map_75", "iou")]
 
 
 class _Box(BaseModel):
@@ -85,7 +86,7 @@ class CocoReader:
             )
             for image in truth.images
         ]
-        yield Part(RunHeader(log.path.stem, source.stem, harness=self.name), trials)
+        yield Part(RunHeader(log.path.stem, source.stem, harness=self.name, metrics=list(_METRICS)), trials)
 
 
 def _summary(box: dict[str, Any]) -> str:

@@ -8,6 +8,9 @@ from typing import Any, Protocol
 from eval_platform.errors import InputError
 from eval_platform.statuses import Status
 
+# The aggregation by which a reader asks for one of our own metrics. The first is the task's default `primary`.
+BUILT_IN = "built in"
+
 
 class IncompleteLogError(InputError):
     """A log whose per-item rows are not there, or not there yet. Raised by `Reader.read`, before any row."""

@@ -8,7 +8,7 @@ from typing import Any
 from eval_platform.errors import InputError
 from eval_platform.hashing import digest
 from eval_platform.readers import table_files
-from eval_platform.readers.protocol import Log, Part, ReadOptions, RunHeader, Trial
+from eval_platform.readers.protocol import BUILT_IN, Log, LoggedMetric, Part, ReadOptions, RunHeader, Trial
 from eval_platform.readers.table_columns import squeezed
 
 # The two systems and the verdict, as Evalica, Chatbot Arena and AlpacaEval name them.
@@ -21,6 +21,7 @@ _FIRST_SCORE = {
     **dict.fromkeys(("tie", "draw", "tiebothbad", "bothbad"), 0.5),
 }
 _LONGEST_ID = 64
+_METRICS = [LoggedMetric(name, BUILT_IN) for name in ("bradley_terry", "elo", "win_rate", "tie_rate")]
 
 
 class VotesReader:
@@ -72,7 +73,7 @@ class VotesReader:
                 trial.tags, trial.details = tags, {"opponent": opponent, "vote": number}
                 runs[system, _text(record.get("task")) or path.name.partition(".")[0]].append(trial)
         for (system, task), trials in sorted(runs.items()):
-            yield Part(RunHeader(system, task, harness=self.name), trials)
+            yield Part(RunHeader(system, task, harness=self.name, metrics=list(_METRICS)), trials)
 
 
 def _text(value: Any) -> str:

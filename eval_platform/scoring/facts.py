@@ -41,6 +41,9 @@ class Facts:
     cluster_by: str | None = None
     slice_keys: list[str] = field(default_factory=list)
     metrics: list[MetricFacts] = field(default_factory=list)
+    primary: str | None = None
+    thresholds: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By class, the fields of `Chosen`."""
     problem: str | None = None
     """Why the run cannot be judged. It then has no trials or values."""
     notices: list[str] = field(default_factory=list)

@@ -1,9 +1,39 @@
 """What decides a task's metrics besides its config, as values to hash. It imports nothing heavy."""
 
+from pathlib import Path
+
 from eval_platform.config.lock import Lock
 from eval_platform.config.model import Config
+from eval_platform.errors import UserError
+from eval_platform.hashing import code_digest
+from eval_platform.judges.model import model_version
+from eval_platform.metrics.registry import custom_metric, describe, requested
+from eval_platform.plugins import plugin_digest
 from eval_platform.project import Project
 
 
 def metric_inputs(task: str, config: Config, lock: Lock, project: Project) -> object:
-    return None
+    settings = config.task(task)
+    families = {name: describe(name, settings).family for name in requested(settings)}
+    functions = [custom_metric(name, settings).function for name, family in families.items() if family == "custom"]
+    models = settings.local_models
+    return (
+        code_digest("stats"),
+        "primary" in settings.model_fields_set,
+        [_source_of(function, project.root) for function in functions if function],
+        [_files_of(project.root / Path(n).expanduser()) for n in (models.bertscore, models.embedding, models.nli) if n],
+        model_version(task, config) if {"retrieval", "agents"} & set(families.values()) else None,
+        lock.model_dump(include={"thresholds": {task}}) if task in lock.thresholds else None,
+    )
+
+
+def _source_of(function: str, root: Path) -> str | None:
+    try:
+        return plugin_digest(function, root)
+    except UserError:  # It may be a harness's name for a metric. If not, scoring says so.
+        return None
+
+
+def _files_of(folder: Path) -> list[tuple[str, int, int]]:
+    """A model is too large to hash whenever a command asks what is stale."""
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(folder.rglob("*.onnx"))]

@@ -1,5 +1,14 @@
 with estimates as (
     select * from {{ ref('int_slice_estimates') }}
+    union all by name
+    select * from {{ source('files', 'resampled_estimates') }}
+    union all by name
+    -- Ratings compare only among systems that votes connect, so the largest such group alone has values here.
+    select
+        judged_key, metric, slice_key, slice_value, n_items, n_trials, n_clusters,
+        {% for name in ['value', 'ci_low', 'ci_high'] %} if(component = 1, {{ name }}, null) as {{ name }}, {% endfor %}
+        if(component = 1, ci_method, 'none: no votes connect it to the other systems') as ci_method
+    from {{ source('files', 'ratings') }}
 )
 
 select

@@ -12,6 +12,8 @@ sources:
         description: The suites in the config.
       - name: check_results
         description: Each check's result for each subject.
+      - name: thresholds
+        description: Each published run's decision thresholds.
       - name: frontier_axes
         description: The statistics that the frontier uses.
 
@@ -26,5 +28,11 @@ sources:
         description: A row per assigned trial.
       - name: item_values
         description: A row per item and mean.
+      - name: resampled_estimates
+        description: A row per run, slice and metric that is not a mean, with its interval.
+      - name: metric_details
+        description: The rows of the marts that show what lies behind a figure.
+      - name: ratings
+        description: A row per system, task, slice and rating.
       - name: item_statistics
         description: A row per item and additive statistic.

@@ -89,7 +89,7 @@ def _run(ledger: Ledger, entry: Entry, arrival: int) -> dict[str, Any]:
         "is_ablation": system.ablation,
         "task": run.task,
         "capability": task.capability,
-        "primary_metric": task.primary,
+        "primary_metric": entry.facts.primary or task.primary,
         "harness": header.harness,
         "harness_version": header.harness_version,
         "task_version": header.task_version,

@@ -1,0 +1,31 @@
+"""Freezes the decision thresholds that were chosen on validation splits."""
+
+from collections.abc import Iterator
+
+from eval_platform.clock import now
+from eval_platform.config.lock import Lock
+from eval_platform.config.metrics import FrozenThresholds
+from eval_platform.pipeline.ledger import Entry
+from eval_platform.pipeline.plan import Plan
+
+
+def is_frozen(plan: Plan, entry: Entry) -> bool:
+    """Fixed thresholds are in the config, so the lock need not hold them."""
+    rule = plan.config.task(entry.run.task).classes.threshold_rule
+    return rule == "fixed" or rule in plan.lock.thresholds.get(entry.run.task, {}).get(entry.run.system, {})
+
+
+def freeze_thresholds(plan: Plan, lock: Lock) -> Iterator[str]:
+    """Add each published run's thresholds to `lock`, and say so. Those that it holds already never change."""
+    if not any(task.classes.threshold for task in plan.config.tasks.values()):
+        return
+    from eval_platform.pipeline.audit import audit
+
+    for entry in audit(plan).published:
+        if entry.facts.thresholds and not is_frozen(plan, entry):
+            task, system = entry.run.task, entry.run.system
+            rule = plan.config.task(task).classes.threshold_rule
+            frozen = FrozenThresholds.model_validate({"frozen_at": now(), "classes": entry.facts.thresholds})
+            lock.thresholds.setdefault(task, {}).setdefault(system, {})[rule] = frozen
+            values = ", ".join(f"{label} {chosen.threshold:.4g}" for label, chosen in frozen.classes.items())
+            yield f"Froze the thresholds of {system} on '{task}' ({rule}): {values}."

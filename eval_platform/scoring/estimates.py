@@ -1,0 +1,97 @@
+"""A run's metrics that are not means: their values and intervals by slice, and what lies behind them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eval_platform.database import Connection, Row, literal, parquet, records
+from eval_platform.metrics.registry import RATINGS
+from eval_platform.scoring.facts import MetricFacts
+from eval_platform.scoring.scope import IDENTITY_COLUMNS, Scope
+
+if TYPE_CHECKING:
+    from eval_platform.metrics.intervals import Statistics
+    from eval_platform.stats.sums import Interval
+
+Slice = tuple[str, str]
+_INTERVAL = {"value": "DOUBLE", "ci_low": "DOUBLE", "ci_high": "DOUBLE", "ci_method": "VARCHAR"}
+ESTIMATE_COLUMNS = {
+    **dict.fromkeys(("judged_key", "metric", "slice_key", "slice_value"), "VARCHAR"),
+    **_INTERVAL,
+    **dict.fromkeys(("n_items", "n_trials", "n_clusters"), "BIGINT"),
+}
+# The rows of several marts share one file. `mart` says whose a row is.
+_DETAILS = {
+    **dict.fromkeys(("mart", "label", "metric", "predicted", "severity", "curve"), "VARCHAR"),
+    **_INTERVAL,
+    **dict.fromkeys(("support", "prevalence", "n_items", "threshold", "x", "y"), "DOUBLE"),
+    **dict.fromkeys(("true_positives", "false_positives", "false_negatives"), "DOUBLE"),
+    "point": "BIGINT",
+}
+DETAIL_COLUMNS = IDENTITY_COLUMNS | _DETAILS
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One metric's rows of a statistics file."""
+
+    statistics: "Statistics"
+    n_trials: list[int]
+    slices: dict[Slice, list[int]]
+    """The rows of `statistics` in each slice, and in the whole task."""
+
+    def counts(self, which: Slice) -> Row:
+        rows = self.slices[which]
+        clusters = {self.statistics.clusters[row] for row in rows} - {None}
+        n_trials = sum(self.n_trials[row] for row in rows)
+        return {"n_items": len(rows), "n_trials": n_trials, "n_clusters": len(clusters) or None}
+
+
+def load_stored(db: Connection, path: Path, metric: MetricFacts, root: Path) -> Stored:
+    from eval_platform.metrics.intervals import Statistics
+
+    source = f"from {parquet(path)} where metric = {literal(metric.name)}"
+    rows = db.execute(f"select item_id, cluster, key, value {source}").fetchall()
+    statistics = Statistics.from_rows(metric.signature or "", rows, root)
+    described = {row[0]: row[1:] for row in db.execute(f"select distinct item_id, slices, n_trials {source}").fetchall()}
+    alike, slices = defaultdict(list), defaultdict(list)
+    for row, item in enumerate(statistics.items):
+        alike[described[item][0]].append(row)
+    for tags, members in alike.items():
+        for key, value in [("all", "all"), *json.loads(tags).items()]:
+            if value is not None:
+                slices[key, value] += members
+    n_trials = [described[item][1] for item in statistics.items]
+    return Stored(statistics, n_trials, {which: sorted(members) for which, members in sorted(slices.items())})
+
+
+def interval_row(interval: "Interval | None") -> Row:
+    if interval is None:
+        return {"ci_method": "none: undefined"}
+    return {"value": interval.value, "ci_low": interval.low, "ci_high": interval.high, "ci_method": interval.method}
+
+
+def write_estimates(scope: Scope, statistics: Path, estimates: Path, details: Path) -> None:
+    metrics = [metric for metric in scope.facts.metrics if not metric.is_mean and metric.name not in RATINGS]
+    if not metrics:
+        return
+    from eval_platform.metrics.details import details as details_of
+
+    stored = {metric.name: load_stored(scope.db, statistics, metric, scope.project.root) for metric in metrics}
+    rows = (
+        row | {"judged_key": scope.judged_key, "metric": name} for name, own in stored.items() for row in _by_slice(own)
+    )
+    scope.write(f"from {records(rows, ESTIMATE_COLUMNS)}", estimates)
+    if behind := [row | {"mart": mart} for mart, row in details_of(own.statistics for own in stored.values())]:
+        scope.write(f"select {scope.identity_sql}, * from {records(behind, _DETAILS)}", details)
+
+
+def _by_slice(stored: Stored) -> Iterator[Row]:
+    from eval_platform.metrics.intervals import interval
+
+    for (key, value), rows in stored.slices.items():
+        estimate = interval_row(interval(stored.statistics.at(rows)))
+        yield {"slice_key": key, "slice_value": value} | estimate | stored.counts((key, value))

@@ -1,0 +1,32 @@
+"""The metrics that are not means, and what lies behind them."""
+
+from eval_platform.pipeline.ledger import Ledger
+from eval_platform.pipeline.ratings import RATING_COLUMNS, ensure_ratings
+from eval_platform.pipeline.thresholds import is_frozen
+from eval_platform.scoring.estimates import DETAIL_COLUMNS, ESTIMATE_COLUMNS
+from eval_platform.warehouse.sources import Files, Rows
+
+_THRESHOLD_COLUMNS = {
+    **dict.fromkeys(("system", "task", "label", "rule"), "VARCHAR"),
+    **dict.fromkeys(("threshold", "validation_precision", "validation_recall"), "DOUBLE"),
+    "validation_items": "BIGINT",
+    "is_frozen": "BOOLEAN",
+    "run_id": "VARCHAR",
+}
+
+
+def sources(ledger: Ledger) -> dict[str, Rows | Files]:
+    files = [ledger.files(entry) for entry in ledger.published]
+    thresholds = (
+        {"system": entry.run.system, "task": entry.run.task, "run_id": entry.run.run_id, "label": label}
+        | {"rule": ledger.plan.config.task(entry.run.task).classes.threshold_rule}
+        | {"is_frozen": is_frozen(ledger.plan, entry), **chosen}
+        for entry in ledger.published
+        for label, chosen in entry.facts.thresholds.items()
+    )
+    return {
+        "thresholds": Rows(thresholds, _THRESHOLD_COLUMNS),
+        "resampled_estimates": Files([run.estimates for run in files if run.estimates.exists()], ESTIMATE_COLUMNS),
+        "metric_details": Files([run.details for run in files if run.details.exists()], DETAIL_COLUMNS),
+        "ratings": Files(list(ensure_ratings(ledger)), RATING_COLUMNS),
+    }
