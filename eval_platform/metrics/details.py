@@ -35,7 +35,13 @@ def details(run: Iterable[Statistics]) -> Iterator[Detail]:
             kind += (settings["iou"],)
         if kind not in richest or len(statistics.keys) > len(richest[kind].keys):
             richest[kind] = statistics
-    makers = {"classification": _classes, "ranking": _rankings, "calibration": _calibration, "detection": _boxes, "trials": _seeds}
+    makers = {
+        "classification": _classes,
+        "ranking": _rankings,
+        "calibration": _calibration,
+        "detection": _boxes,
+        "trials": _seeds,
+    }
     for (family, *_), statistics in sorted(richest.items()):
         if family in makers:
             yield from makers[family](statistics)

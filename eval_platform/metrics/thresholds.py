@@ -36,7 +36,12 @@ def choose(scores: Sequence[float], truths: Sequence[bool], weights: Sequence[fl
     best = int(np.argmax(merit))
     if merit[best] == -np.inf:
         raise MetricError(f"no threshold gives {classes.threshold_rule}; the best precision is {precision.max():.3f}")
-    return Chosen(threshold=thresholds[best], validation_precision=precision[best], validation_recall=recall[best], validation_items=round(sum(weights)))
+    return Chosen(
+        threshold=thresholds[best],
+        validation_precision=precision[best],
+        validation_recall=recall[best],
+        validation_items=round(sum(weights)),
+    )
 
 
 def thresholds_of(run: Run) -> Mapping[str, Chosen]:

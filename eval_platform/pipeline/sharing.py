@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from eval_platform.metrics.registry import requested
 from eval_platform.pipeline.judged import ensure_dataset, ensure_judged
 from eval_platform.pipeline.lineages import NamedRun
 from eval_platform.pipeline.plan import Plan, make_plan
@@ -35,7 +36,7 @@ def share_judging(plan: Plan, runs: Sequence[NamedRun], workers: Workers) -> Non
 def _may_call_model(plan: Plan, name: str) -> bool:
     """Such a run stays here, where the key is, and where one limit on concurrent calls holds for all runs."""
     task = plan.config.task(name)
-    return bool(plan.config.judge_model and task.may_use_model and (task.judge != "logged" or task.metrics))
+    return bool(plan.config.judge_model and task.may_use_model and (task.judge != "logged" or requested(task)))
 
 
 def _share(plan: Plan, step: Step, runs: list[NamedRun], inputs: list[Path], workers: Workers, verb: str) -> None:

@@ -64,7 +64,9 @@ def settle_bases(ledger: Ledger) -> None:
         chosen = max(merits, key=merits.__getitem__)  # a tie goes to the first to arrive
         for entry in entries:
             # Ratings are made for systems that met on different prompts.
-            is_rated = entry.facts.primary in RATINGS and entry.facts.judge_version == bases[chosen][0].facts.judge_version
+            is_rated = (
+                entry.facts.primary in RATINGS and entry.facts.judge_version == bases[chosen][0].facts.judge_version
+            )
             entry.is_comparable = entry.basis == chosen or is_rated
 
 

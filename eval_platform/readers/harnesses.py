@@ -1,5 +1,6 @@
 """The readers of other harnesses' logs, in the order in which they are asked to recognise a file."""
 
+from eval_platform.readers.coco import CocoReader
 from eval_platform.readers.every_eval_ever import EveryEvalEverReader
 from eval_platform.readers.helm import HelmReader
 from eval_platform.readers.inspect_ai import InspectReader
@@ -9,6 +10,7 @@ from eval_platform.readers.openai_batch import OpenAIBatchReader
 from eval_platform.readers.opencompass import OpenCompassReader
 from eval_platform.readers.promptfoo import PromptfooReader
 from eval_platform.readers.protocol import Reader
+from eval_platform.readers.votes import VotesReader
 
 HARNESS_READERS: tuple[Reader, ...] = (
     InspectReader(),
@@ -19,4 +21,6 @@ HARNESS_READERS: tuple[Reader, ...] = (
     PromptfooReader(),
     EveryEvalEverReader(),
     OpenAIBatchReader(),
+    VotesReader(),
+    CocoReader(),
 )

@@ -15,8 +15,10 @@ from eval_platform.readers.rows import TRIAL_COLUMNS, LoggedRun
 from eval_platform.readers.table_cells import Cells
 from eval_platform.readers.table_columns import (
     LOG_FIELDS,
+    MEASURED_COLUMNS,
     RESULT_FIELDS,
     RUN_FIELDS,
+    column_name,
     field_of,
     likely_header,
     list_headers,
@@ -109,7 +111,8 @@ class TableLog:
             if field not in self.mapping and given is None:
                 flag = map_flag(field, likely_header(field, self.spare_headers))
                 fixes[f"`{field}`"] = flag if field == "item_id" else f"--{field} NAME (or {flag})"
-        if not self.mapping.keys() & RESULT_FIELDS:
+        is_measured = any(column_name(header) in MEASURED_COLUMNS for header in self.spare_headers)
+        if not self.mapping.keys() & RESULT_FIELDS and not is_measured:
             field = "score" if likely_header("score", self.spare_headers) else "output"
             fixes["`score`, `output` or `status`"] = map_flag(field, likely_header(field, self.spare_headers))
         if fixes:

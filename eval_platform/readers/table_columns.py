@@ -12,6 +12,16 @@ from eval_platform.readers.rows import TRIAL_COLUMNS
 
 RUN_FIELDS = ("system", "task", "model", "harness", "harness_version", "revision")
 RESULT_FIELDS = ("score", "output", "status")
+# Columns that metrics read, and that are a system's result although they are no text.
+MEASURED_COLUMNS = (
+    "probability",
+    "probabilities",
+    "logprob",
+    "token_logprobs",
+    "constraints",
+    "detections",
+    "context_ids",
+)
 DETAIL_FIELDS = ("calls", "choice_logprobs", "messages")
 TRIAL_FIELDS = tuple(name for name in TRIAL_COLUMNS if name not in ("is_logged", "tags", "metrics", "details"))
 LOG_FIELDS = (*RUN_FIELDS, *TRIAL_FIELDS, *DETAIL_FIELDS)

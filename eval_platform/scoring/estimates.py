@@ -56,7 +56,9 @@ def load_stored(db: Connection, path: Path, metric: MetricFacts, root: Path) -> 
     source = f"from {parquet(path)} where metric = {literal(metric.name)}"
     rows = db.execute(f"select item_id, cluster, key, value {source}").fetchall()
     statistics = Statistics.from_rows(metric.signature or "", rows, root)
-    described = {row[0]: row[1:] for row in db.execute(f"select distinct item_id, slices, n_trials {source}").fetchall()}
+    described = {
+        row[0]: row[1:] for row in db.execute(f"select distinct item_id, slices, n_trials {source}").fetchall()
+    }
     alike, slices = defaultdict(list), defaultdict(list)
     for row, item in enumerate(statistics.items):
         alike[described[item][0]].append(row)

@@ -62,7 +62,9 @@ def _of_items(scope: Scope, name: str, rows: Sequence[tuple[object, ...]], colum
     import pyarrow as pa
 
     typed = {"total": float, "weight": float, "value": float}
-    arrays = [list(map(typed[c], v)) if c in typed else v for c, v in zip(columns, zip(*rows, strict=True), strict=True)]
+    arrays = [
+        list(map(typed[c], v)) if c in typed else v for c, v in zip(columns, zip(*rows, strict=True), strict=True)
+    ]
     scope.db.register(name, pa.table(dict(zip(columns, arrays, strict=True))))
     return f"select {name}.*, item_hash, cluster, slices from {name} join items using (item_id)"
 

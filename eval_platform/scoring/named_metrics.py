@@ -23,7 +23,9 @@ def measure_named(scope: Scope) -> list[Result]:
     task, facts = scope.task, scope.facts
     implied = [metric.name for metric in scope.header.metrics if metric.aggregation == BUILT_IN]
     facts.primary = implied[0] if implied and "primary" not in task.model_fields_set else task.primary
-    logged = {m.name: m for m in scope.header.metrics if m.aggregation not in (*PLAIN_AGGREGATIONS, BUILT_IN, "unknown")}
+    logged = {
+        m.name: m for m in scope.header.metrics if m.aggregation not in (*PLAIN_AGGREGATIONS, BUILT_IN, "unknown")
+    }
     # Where a log or a judge has a metric of the same name, theirs stands.
     taken = {*logged, *(metric.name for metric in facts.metrics)}
     names = [name for name in dict.fromkeys([*implied, *registry.requested(task)]) if name not in taken]

@@ -108,6 +108,6 @@ def choose_slicing(scope: Scope, weighted_slice_keys: tuple[str, ...]) -> Slicin
             for tag in tags
             # The count is an estimate. `settle` takes the exact one.
             if tag["is_text"] and tag["longest"] <= MAX_DEFAULT_LENGTH and tag["n_values"] <= 4 * MAX_DEFAULT_VALUES
-            if tag["key"] not in (*task.metrics, task.score_from, "all")
+            if tag["key"] not in (*task.metrics, task.primary, task.score_from, "all")
         ]
     return Slicing([key for key in (*chosen, *weighted_slice_keys) if key != "all"], offered, task.cluster_by, known)

@@ -7,6 +7,7 @@ from typing import Any
 from eval_platform.database import literal, parquet
 from eval_platform.judges.protocol import Case, Judge
 from eval_platform.judges.registry import judge_version, make_judge
+from eval_platform.metrics.registry import requested
 from eval_platform.scoring.facts import MetricFacts
 from eval_platform.scoring.logged import SETTLED_STATUS, logged_score, logged_verdict_sql
 from eval_platform.scoring.scope import Scope, UnjudgeableError
@@ -31,7 +32,7 @@ def judge_rows(scope: Scope, cache: Path) -> None:
     facts = scope.facts
     facts.judge, facts.judge_version = name, judge_version(name, scope.task_name, scope.config, scope.project.root)
     if name == "logged":
-        if score is None and not (scope.header.metrics or scope.task.metrics):
+        if score is None and not (scope.header.metrics or requested(scope.task)):
             raise UnjudgeableError("`judge: logged` needs scores, and the log has none. Use `judge: cascade`")
         facts.score_from = score_from
         columns, source = logged_verdict_sql(score_from, score), "rows"
@@ -58,8 +59,12 @@ def judge_rows(scope: Scope, cache: Path) -> None:
 def _default_judge(scope: Scope, *, has_score: bool) -> str:
     if has_score or scope.header.metrics:
         return "logged"
-    # With metrics to measure and nothing to judge against, the task simply has no score.
-    return "logged" if scope.task.metrics and not _has_references(scope) else "cascade"
+    # With metrics to measure and nothing to judge, or to judge against, the task simply has no score.
+    return "logged" if requested(scope.task) and not (_has_references(scope) and _has_outputs(scope)) else "cascade"
+
+
+def _has_outputs(scope: Scope) -> bool:
+    return bool(scope.one("select count(*) as n from rows where output <> ''")["n"])
 
 
 def _has_references(scope: Scope) -> bool:

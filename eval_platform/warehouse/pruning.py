@@ -28,7 +28,16 @@ def prune(plan: Plan, *, is_purging: bool = False) -> None:
     needed |= {path for task in plan.inputs if (path := plan.dataset_path(task))}
     needed |= {path.with_suffix(".json") for path in needed if path.suffix == ".parquet"}
 
-    for pattern in ("published/*", "build/*", "rows/*/*", "verdicts/*", "judged/*", "datasets/*", "ratings/*", "scratch/*"):
+    for pattern in (
+        "published/*",
+        "build/*",
+        "rows/*/*",
+        "verdicts/*",
+        "judged/*",
+        "datasets/*",
+        "ratings/*",
+        "scratch/*",
+    ):
         for path in project.derived.glob(pattern):
             if path not in needed:
                 _delete(path)

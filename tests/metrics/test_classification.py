@@ -172,8 +172,8 @@ def test_only_the_test_split_is_measured(measured):
     run = measured(split_rows([(0.6, 1), (0.59, 1), (0.7, 0), (0.1, 0)]), classes={"threshold": {}})
     assert [run["recall"], run["precision"], run["accuracy"], run["expected_cost"]] == approx([0.5] * 4)
     assert len(run.result("f1").statistics) == len(run.result("roc_auc").statistics) == 4
-    [chosen] = table("thresholds", run.statistics("f1"))
-    assert (chosen["threshold"], chosen["validation_recall"], chosen["validation_items"]) == (0.6, 0.75, 9)
+    chosen = thresholds_of(run.run)["1"]
+    assert (chosen.threshold, chosen.validation_recall, chosen.validation_items) == (0.6, 0.75, 9)
 
 
 def test_a_threshold_needs_a_validation_split(measured):
