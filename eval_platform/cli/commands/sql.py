@@ -11,7 +11,6 @@ import click
 from eval_platform.cli.options import current_project, project_option
 from eval_platform.cli.terminal import format_table, say, show
 from eval_platform.errors import UserError
-from eval_platform.spreadsheets import safe_cell
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -38,15 +37,12 @@ def sql(query: str, form: str) -> None:
     """
     import duckdb
 
-    from eval_platform.warehouse.reading import open_warehouse
+    from eval_platform.warehouse.reading import one_query, open_warehouse
 
     with open_warehouse(current_project()) as db:
         try:
-            statements = db.extract_statements(sys.stdin.read() if query == "-" else query)
-            if len(statements) != 1 or statements[0].type.name not in ("SELECT", "EXPLAIN"):
-                raise UserError("`sql` is read-only and takes one query. To write files, see `eval-platform export`.")
-            db.execute("set preserve_insertion_order = true")
-            {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](db.sql(statements[0].query))
+            result = db.sql(one_query(db, sys.stdin.read() if query == "-" else query))
+            {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](result)
         except duckdb.Error as error:
             raise UserError(str(error)) from None
 
@@ -83,6 +79,8 @@ def _print_json(result: "DuckDBPyRelation") -> None:
 
 
 def _print_csv(result: "DuckDBPyRelation") -> None:
+    from eval_platform.spreadsheets import safe_cell
+
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(safe_cell, result.columns))
     for row in _rows(result):
