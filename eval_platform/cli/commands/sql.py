@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +14,7 @@ from eval_platform.cli.terminal import format_table, say, show
 from eval_platform.errors import UserError
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
+    from eval_platform.database import Connection
 
 MAX_TABLE_ROWS = 1_000
 MAX_CELL_LENGTH = 120
@@ -41,13 +42,21 @@ def sql(query: str, form: str) -> None:
 
     with open_warehouse(current_project()) as db:
         try:
-            result = db.sql(one_query(db, sys.stdin.read() if query == "-" else query))
+            result = db.execute(one_query(db, sys.stdin.read() if query == "-" else query))
             {"table": _print_table, "csv": _print_csv, "json": _print_json}[form](result)
         except duckdb.Error as error:
             raise UserError(str(error)) from None
 
 
-def _rows(result: "DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
+def _names(result: "Connection") -> list[str]:
+    """Distinct, so that a JSON object loses no column."""
+    names: list[str] = []
+    for name, *_ in result.description:
+        names.append(next(new for new in chain([name], (f"{name}_{n}" for n in count(1))) if new not in names))
+    return names
+
+
+def _rows(result: "Connection") -> Iterator[tuple[Any, ...]]:
     while batch := result.fetchmany(10_000):
         yield from batch
 
@@ -70,32 +79,32 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _print_json(result: "DuckDBPyRelation") -> None:
-    names = result.select("*").columns  # selecting makes repeated names distinct
+def _print_json(result: "Connection") -> None:
+    names = _names(result)
     sys.stdout.write("[")
     for index, row in enumerate(_rows(result)):
         sys.stdout.write(("," if index else "") + "\n" + json.dumps(dict(zip(names, _plain(row), strict=True))))
     sys.stdout.write("\n]\n")
 
 
-def _print_csv(result: "DuckDBPyRelation") -> None:
+def _print_csv(result: "Connection") -> None:
     from eval_platform.spreadsheets import safe_cell
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(safe_cell, result.columns))
+    writer.writerow(map(safe_cell, _names(result)))
     for row in _rows(result):
         writer.writerow(
             "" if cell is None else safe_cell(cell) if isinstance(cell, str) else _text(cell) for cell in row
         )
 
 
-def _print_table(result: "DuckDBPyRelation") -> None:
+def _print_table(result: "Connection") -> None:
     def cell(value: Any) -> str:
         text = "NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else _text(value)
         return text if len(text) <= MAX_CELL_LENGTH else text[: MAX_CELL_LENGTH - 1] + "…"
 
     rows = result.fetchmany(MAX_TABLE_ROWS + 1)
     numeric = {index for row in rows for index, value in enumerate(row) if type(value) in (int, float, Decimal)}
-    show(format_table(result.columns, [[cell(value) for value in row] for row in rows[:MAX_TABLE_ROWS]], numeric))
+    show(format_table(_names(result), [[cell(value) for value in row] for row in rows[:MAX_TABLE_ROWS]], numeric))
     if len(rows) > MAX_TABLE_ROWS:
         say(f"These are the first {MAX_TABLE_ROWS:,} rows. Use --format csv or json for all.")
