@@ -2,10 +2,9 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-# IFEval's languages. Without the limit, English is sometimes taken for a creole and Hindi for a neighbour.
-_LANGUAGES = "ar bg bn de en es fa fi fr gu he hi it ja kn ko ml mr ne pa pl pt ru sw ta te th uk ur vi zh"
 _LANGUAGE_SAMPLE = 10_000
 _ABBREVIATION = re.compile(r"mrs?|ms|dr|prof|st|jr|sr|vs|inc|ltd|co|corp|[a-z]|(?:[a-z]{1,2}\.)+[a-z]", re.IGNORECASE)
 _CLOSERS = "\"')]}*”’"
@@ -34,18 +33,23 @@ def tokens(text: str) -> list[str]:
 
 
 def is_in_language(text: str, language: str) -> bool:
-    """Text without letters is in every language."""
-    if not any(map(str.isalpha, text)):
+    """By langdetect, on which published scores rest. Text that it cannot place is in every language."""
+    from langdetect import LangDetectException
+
+    detector = _detectors().create()
+    detector.append(text[:_LANGUAGE_SAMPLE])
+    try:
+        return bool(detector.detect().partition("-")[0] == language.lower().partition("-")[0])
+    except LangDetectException:
         return True
-    code = language.lower().partition("-")[0]
-    identifier = _identifier(None if code in _LANGUAGES.split() else code)
-    return bool(identifier.classify(text[:_LANGUAGE_SAMPLE].lower())[0] == code)
 
 
 @cache
-def _identifier(further_language: str | None) -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+def _detectors() -> Any:
+    """Our own factory: langdetect's shared one has no seed, and loads its languages in the disk's order."""
+    from langdetect.detector_factory import PROFILES_DIRECTORY, DetectorFactory
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    identifier.set_languages([code for code in identifier.labels if code in (*_LANGUAGES.split(), further_language)])
-    return identifier
+    factory = DetectorFactory()
+    factory.load_json_profile([path.read_text("utf-8") for path in sorted(Path(PROFILES_DIRECTORY).iterdir())])
+    factory.set_seed(0)
+    return factory
