@@ -12,6 +12,7 @@ from eval_platform.hashing import code_digest, digest
 from eval_platform.pipeline.lineages import NamedRun, name_runs
 from eval_platform.project import Project
 from eval_platform.scoring.inputs import TaskInputs, task_inputs
+from eval_platform.store.decisions import entry_names
 from eval_platform.store.files import write_atomically
 from eval_platform.store.journal import Journal, read_journal
 from eval_platform.warehouse.location import current_copy, dbt_project_digest
@@ -147,6 +148,7 @@ class Plan:
             self.lock.model_dump(mode="json", exclude={"tasks": {"__all__": {"items"}}}),
             [(run.run_id, run.system, run.is_removed, run.arrivals[-1].at) for run in self.runs],
             sorted(self.journal.purged),
+            entry_names(self.project.store, "promotion"),
             [files.judged_key for files in self.files.values()],
             [(path.relative_to(self.project.store), path.read_bytes()) for path in others],
         )

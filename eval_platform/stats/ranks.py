@@ -5,6 +5,7 @@ jackknife shifts then give the covariance between any systems without going back
 """
 
 import math
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,6 +34,12 @@ def spread(totals: Floats, weights: Floats) -> Spread | None:
     if np.count_nonzero(weights) < 2 or not np.isfinite(totals).all():
         return None
     return Spread(jackknife_shifts(totals, weights), degrees_of_freedom(weights / weights.sum()))
+
+
+def independent_spread(error: float, df: float, label: str) -> Spread:
+    """For an estimate known only by its standard error. Those with other labels are all but uncorrelated with it."""
+    direction = np.random.default_rng(zlib.crc32(label.encode())).standard_normal(GROUPS)
+    return Spread(error * direction / np.linalg.norm(direction), df)
 
 
 def weighted_spread(members: Sequence[Spread], weights: Sequence[float]) -> Spread:

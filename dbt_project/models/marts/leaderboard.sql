@@ -2,6 +2,8 @@ select
     scope,
     name,
     if(is_ranked, rank() over (partition by scope, name, is_ranked order by merit desc), null) as rank,
+    rank_best,
+    rank_worst,
     system,
     metric,
     value,
@@ -16,3 +18,4 @@ select
     is_rate,
     higher_is_better
 from {{ ref('int_scope_points') }}
+left join {{ ref('int_standings') }} using (scope, name, system)

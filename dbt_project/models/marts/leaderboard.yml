@@ -7,6 +7,8 @@ models:
       - {name: scope, description: "{{ doc('scope') }}"}
       - {name: name, description: "{{ doc('name') }}"}
       - {name: rank, description: "1 is best. NULL for an ablation or a run that is not comparable."}
+      - {name: rank_best, description: "{{ doc('rank_best') }}"}
+      - {name: rank_worst, description: "{{ doc('rank_worst') }}"}
       - {name: system, description: "{{ doc('system') }}"}
       - {name: metric, description: "{{ doc('metric') }}"}
       - {name: value, description: "{{ doc('value') }}"}

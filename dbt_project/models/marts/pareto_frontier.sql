@@ -44,6 +44,8 @@ select
     if(cost is null or latency is null, null, dominated_by is null) as on_frontier,
     if(cost_usd is null, null, not is_beaten_on_cost) as on_cost_frontier,
     if(latency_s is null, null, not is_beaten_on_latency) as on_latency_frontier,
-    if(cost is null or latency is null, null, coalesce(dominated_by, [])) as dominated_by
+    if(cost is null or latency is null, null, coalesce(dominated_by, [])) as dominated_by,
+    frontier_probability
 from points
 join contests using (scope, name, system)
+left join {{ ref('int_standings') }} using (scope, name, system)

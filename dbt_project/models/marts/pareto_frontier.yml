@@ -14,3 +14,4 @@ models:
       - {name: on_cost_frontier, description: "On quality and cost alone."}
       - {name: on_latency_frontier, description: "On quality and latency alone."}
       - {name: dominated_by, description: "The systems that keep it off the frontier, best first."}
+      - {name: frontier_probability, description: "{{ doc('frontier_probability') }}"}

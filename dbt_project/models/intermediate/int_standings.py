@@ -1,0 +1,9 @@
+from typing import Any
+
+from eval_platform.warehouse.standings import standings
+
+
+def model(dbt: Any, session: Any) -> Any:
+    points, runs = dbt.ref("int_scope_points"), dbt.ref("stg_published_runs")
+    members, sums = dbt.ref("int_suite_members"), dbt.ref("int_group_sums")
+    return standings(session, points, runs, members, sums, dbt.source("landing", "frontier_axes"))

@@ -1,0 +1,55 @@
+{# As many groups as `GROUPS` in eval_platform/stats/ranks.py. An item falls in the same one for every system. #}
+{% set group = "(if(cluster is null, hash(task, item_id), hash(cluster)) % 1024)::smallint" %}
+
+with weighted_keys as (
+    select task, 'all' as slice_key from {{ ref('stg_published_runs') }}
+    union
+    select task, slice_key from {{ source('landing', 'suite_members') }}
+),
+
+{% set slice_value = "if(slice_key = 'all', 'all', slices ->> ('/' || replace(replace(slice_key, '~', '~0'), '/', '~1')))" %}
+
+qualities as (
+    select judged_key, slice_key, {{ slice_value }} as slice_value, {{ group }} as group_id, sum(total) as total, sum(weight) as weight
+    from {{ source('files', 'item_values') }}
+    semi join (select judged_key, primary_metric as metric from {{ ref('stg_published_runs') }}) using (judged_key, metric)
+    join weighted_keys using (task)
+    where {{ is_new_run() }}
+    group by all
+),
+
+usage as (
+    select
+        judged_key,
+        slice_key,
+        {{ slice_value }} as slice_value,
+        {{ group }} as group_id,
+        sum(cost_usd) as cost_total,
+        count(cost_usd) as cost_weight,
+        sum(latency_s) filter (is_cache_hit is not true) as latency_total,
+        count(latency_s) filter (is_cache_hit is not true) as latency_weight
+    from {{ source('files', 'trials') }}
+    join weighted_keys using (task)
+    where {{ is_new_run() }} and status not in ('infra', 'missing') and coalesce(cost_usd, latency_s) is not null
+    group by all
+),
+
+axes as (
+    select judged_key, slice_key, slice_value, 'quality' as axis, group_id, total, weight from qualities
+    {% for axis in ['cost', 'latency'] %}
+        union all
+        select judged_key, slice_key, slice_value, '{{ axis }}', group_id, {{ axis }}_total, {{ axis }}_weight from usage
+    {% endfor %}
+)
+
+select
+    judged_key,
+    slice_key,
+    slice_value,
+    axis,
+    list(group_id) as groups,
+    list(coalesce(try_cast(total as float), 'nan')) as totals,
+    list(weight::float) as weights
+from axes
+where weight > 0 and slice_value is not null
+group by all
