@@ -47,8 +47,13 @@ def list_rates(name: str, is_batch: bool = False) -> tuple[Rate, ...]:
         return ()
     label = f"list price of {provider.id}/{model.id}{' in a batch' if is_batch else ''}"
     rates: list[Rate] = []
+    first_listed = min((_periods([variant])[0][0] for variant in variants), default=date.min)
     for since, from_time in _periods([*(model.prices if isinstance(model.prices, list) else ()), *variants]):
-        price = model.get_prices(datetime.combine(max(since, _LONG_AGO), from_time, UTC), context)
+        then, listed = (datetime.combine(max(since, day), from_time, UTC) for day in (_LONG_AGO, first_listed))
+        # A batch price is dated from the day that it was checked. It reaches back as far as the usual price does.
+        if since < first_listed and model.get_prices(then) != model.get_prices(listed):
+            break
+        price = model.get_prices(max(then, listed), context)
         origin = f"{label}{f' since {since}' if since > date.min else ''} (genai-prices {genai_prices.__version__})"
         rates += [Rate(origin, units, since, from_time, above) for above, units in _tiers(price)]
     return tuple(rates)

@@ -1,4 +1,4 @@
-"""The ways in which lm-eval turns per-item values into a figure, under its names for them."""
+"""The ways in which harnesses turn per-item values into a figure, under lm-eval's names for them."""
 
 import math
 from collections import Counter

@@ -7,11 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from eval_platform.errors import InputError
 from eval_platform.readers import limits, log_json
+from eval_platform.readers.aggregations import aggregate
 from eval_platform.readers.log_errors import expecting, guarded
 from eval_platform.readers.log_values import (
     are_rates,
@@ -44,6 +46,8 @@ _STAMP = r"(\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?)"
 _RESULTS_NAME, _DETAILS_NAME = re.compile(rf"results_{_STAMP}\.json"), re.compile(rf"details_(.+)_{_STAMP}\.parquet")
 _AVERAGE = ":_average"
 _UNUSED_COLUMNS = ("input_tokens", "cont_tokens", "pred_logits", "prediction_logits", "hashes")
+# By the name of the function, which is all that is logged of it.
+_AGGREGATIONS = {"mean": "mean", "agg_inst_level_acc": "pooled"}
 # For results files from before the tasks' configuration was logged.
 _KNOWN_MEANS = ("acc", "acc_norm", "em", "qem", "pem", "pqem", "mc1", "mc2")
 _MODEL_ARGS = ("dtype", "quantization", "adapter_weights", "delta_weights", "base_model", "provider", "max_length")
@@ -61,7 +65,7 @@ class _Subject:
     def aggregation(self, metric: str) -> str:
         for entry in self.config.get("metrics") or self.config.get("metric") or ():
             if isinstance(entry, dict) and metric in _as_list(entry.get("metric_name")):
-                return "mean" if _of_metric(entry.get("corpus_level_fn"), metric) == "mean" else "unknown"
+                return _AGGREGATIONS.get(str(_of_metric(entry.get("corpus_level_fn"), metric)), "unknown")
         return "mean" if metric in _KNOWN_MEANS else "unknown"
 
     def is_higher_better(self, metric: str) -> bool:
@@ -242,7 +246,7 @@ def _trials(
             recomputed = _recompute(subject, name, own)
             by_subject[name].append(recomputed)
             where = next(iter(tags.items()), ("all", "all"))
-            note = "not recomputed: it is not a plain mean of per-item values" if recomputed is None else None
+            note = "not recomputed: lighteval's way of aggregating it is unknown" if recomputed is None else None
             header.reported.append(ReportedFigure(name, stated, recomputed, *where, note))
     for name, stated in (of_group or {}).items():
         known = [figure for figure in by_subject[name] if figure is not None]
@@ -253,19 +257,20 @@ def _trials(
             f"lighteval states {header.task} as the plain mean of its subjects. Here every item counts equally."
         )
     for name in dict.fromkeys(name for name in (*subjects[0].stated, *values) if name in values):
-        is_numeric = all(number(value) is not None for value in values[name])
-        aggregation = subjects[0].aggregation(name) if is_numeric else "unknown"
-        header.metrics.append(
-            LoggedMetric(name, aggregation, are_rates(values[name]), subjects[0].is_higher_better(name))
-        )
+        aggregation = subjects[0].aggregation(name)
+        if aggregate(aggregation, values[name]) is None:
+            aggregation = "unknown"
+        is_rate = are_rates(chain(*values[name]) if aggregation == "pooled" else values[name])
+        header.metrics.append(LoggedMetric(name, aggregation, is_rate, subjects[0].is_higher_better(name)))
 
 
 def _recompute(subject: _Subject, name: str, values: dict[str, list[Any]]) -> float | None:
     metric = name.removesuffix("_stderr")
     items = values.get(metric, [])
-    if subject.aggregation(metric) != "mean" or any(number(item) is None for item in items):
-        return None
-    return mean(items) if name == metric else standard_error(items)
+    figure = aggregate(aggregation := subject.aggregation(metric), items)
+    if name == metric or figure is None:
+        return figure
+    return standard_error(items) if aggregation == "mean" else None
 
 
 def _from_old_layout(row: dict[str, Any], subject: _Subject) -> dict[str, Any]:

@@ -232,6 +232,9 @@ def _add_usage(trial: Trial, response: dict[str, Any]) -> None:
     # For a reply from promptfoo's own cache, `cached` is the old call's total, and no tokens were used.
     is_replayed = bool(response.get("cached") or (usage.get("cached") and not usage.get("prompt")))
     trial.is_cache_hit = is_replayed if response else None
+    if is_replayed and not trial.cost_usd:
+        # The replay was free, but the system is not.
+        trial.cost_usd = None
     if usage and not is_replayed:
         trial.api_calls = count(usage.get("numRequests", 1))
         add_tokens(

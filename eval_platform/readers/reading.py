@@ -97,7 +97,9 @@ def _spool(path: Path, trials: Iterable[Trial], spool: Path) -> tuple[int, set[s
     widest, fields = 0, {"item_id", "trial", "is_logged", "tags"}
     with spool.open("wb") as file:
         for trial in trials:
-            row = {name: value for name, value in zip(_SPOOLED, _spooled_values(trial), strict=True) if value is not None}
+            row = {
+                name: value for name, value in zip(_SPOOLED, _spooled_values(trial), strict=True) if value is not None
+            }
             for name in ("choices", "tags", "metrics", "details"):
                 if value := row.pop(name, None):
                     try:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 import msgspec
@@ -172,8 +173,10 @@ def _outline(paths: list[list[str]]) -> Any:
         return Any
     below = {name: _outline([steps[1:] for steps in paths if steps[0] == name]) for name, *_ in paths}
     if "*" in below:
-        return list[below["*"]] | None  # type: ignore[valid-type]
-    return msgspec.defstruct("Outline", [(*field, None) for field in below.items()], omit_defaults=True, gc=False) | None
+        return GenericAlias(list, below["*"]) | None
+    return (
+        msgspec.defstruct("Outline", [(*field, None) for field in below.items()], omit_defaults=True, gc=False) | None
+    )
 
 
 def to_json(value: Any) -> bytes:

@@ -1,6 +1,7 @@
 """Plain tables with a row per trial: CSV and its kin, JSON, JSON Lines, Parquet and workbooks."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -30,6 +31,7 @@ from eval_platform.readers.table_scans import Group, open_table, too_many_runs
 from eval_platform.statuses import GAPS
 
 _JOINER = "\x1f"
+_CREDENTIAL_COLUMN = re.compile(r"\w*apikey|(api|auth|access|hf)token|authorization")
 _SUMMARY_LABELS = ("Total", "TOTAL", "Grand Total", "Average", "AVERAGE", "Mean")
 
 
@@ -41,7 +43,7 @@ class TableReader:
         return Log(self.name, path.parent, (path.name,))
 
     def redact(self, source: Path, target: Path) -> bool:
-        """A table has no configuration to hold credentials."""
+        """A table has no configuration. One with a column of credentials is refused."""
         return False
 
     def read(self, log: Log, options: ReadOptions) -> Iterator[Part]:
@@ -72,6 +74,9 @@ class TableLog:
         if "system" not in self.mapping and "model" in self.mapping:
             self.mapping["system"] = self.mapping["model"]
         self._check_fields()
+        for header in self.table.headers:
+            if _CREDENTIAL_COLUMN.fullmatch(squeezed(header)):
+                raise InputError(path, f"the column {header!r} holds credentials, which are never stored. Delete it.")
         self.cells = Cells(self.table, self.mapping)
         for field, given in (("task", options.task), ("system", options.system)):
             if given is None:

@@ -25,13 +25,12 @@ def book(folder, **config):
 
 
 @given(
-    # A price cut, night rates, dearer long prompts, a fee per request, and the Batch API's discount.
-    st.sampled_from(["o3", "deepseek-chat", "claude-sonnet-4-5", "gemini-2.5-pro", "perplexity/sonar", "gpt-4o batch"]),
+    # A price cut, night rates, dearer long prompts, and a fee per request.
+    st.sampled_from(["o3", "deepseek-chat", "claude-sonnet-4-5", "gemini-2.5-pro", "perplexity/sonar"]),
     st.fixed_dictionaries(dict.fromkeys(USAGE, TOKENS)),
     st.datetimes(datetime(2024, 1, 1), datetime(2027, 1, 1)),
 )
-def test_list_prices_agree_with_genai_prices_in_python_and_in_sql(case, usage, at):
-    name, _, batch = case.partition(" ")
+def test_list_prices_agree_with_genai_prices_in_python_and_in_sql(name, usage, at):
     provider, _, model = name.rpartition("/")
     overlapping = Usage(
         input_tokens=usage["input_tokens"] + usage["cached_tokens"],
@@ -43,13 +42,20 @@ def test_list_prices_agree_with_genai_prices_in_python_and_in_sql(case, usage, a
         model,
         provider_id=provider or None,
         genai_request_timestamp=at.replace(tzinfo=UTC),
-        price_context={"processing": "batch"} if batch else None,
     ).total_price
-    rates = list_rates(name, bool(batch))
+    rates = list_rates(name)
     cost = cost_of(rates, usage, at)
     assert cost.usd == pytest.approx(float(wanted))
     dollars, origin = cost_sql(rates, {name: literal(count) for name, count in usage.items()}, f"timestamp '{at}'")
     assert duckdb.sql(f"select {dollars}, {origin}").fetchall() == [(pytest.approx(cost.usd), cost.origin)]
+
+
+def test_a_batch_costs_half_or_is_unknown_but_never_the_full_price():
+    usage = {"input_tokens": 1_000_000, "output_tokens": 0}
+    assert cost_of(list_rates("gpt-4o", True), usage, datetime(2025, 3, 1)).usd == 1.25
+    # Before 10 June 2025 o3 had another price, and the list has no batch price that goes with it.
+    assert cost_of(list_rates("o3", True), usage, datetime(2025, 7, 1)).usd == 1
+    assert cost_of(list_rates("o3", True), usage, datetime(2025, 5, 1)) is None
 
 
 @pytest.mark.parametrize("name", ["openai/gpt-4o", "openai:chat:gpt-4o", "gpt-4o-2024-08-06"])

@@ -23,7 +23,12 @@ _MAX_PRINTED_LIST_CHARS = 100_000
 
 
 def row_metrics(row: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in row.items() if name not in _NOT_METRICS}
+    metrics = {name: value for name, value in row.items() if name not in _NOT_METRICS}
+    match metrics.get("brier_score"):
+        # The probabilities are logged as NumPy prints them.
+        case [gold, str(printed)] if "..." not in printed:
+            metrics["brier_score"] = [gold, [float(share) for share in printed.strip("[]").split()]]
+    return metrics
 
 
 def to_trial(row: dict[str, Any], subject: Subject, metrics: dict[str, Any]) -> Trial:

@@ -79,5 +79,9 @@ def run_settings(config: dict[str, Any], model: str, dataset: str) -> dict[str, 
     )
 
 
+def repeats_of(config: dict[str, Any], dataset: str) -> int:
+    return int(_entry(config, "datasets", dataset).get("n") or 1)
+
+
 def _entry(config: dict[str, Any], section: str, name: str) -> dict[str, Any]:
     return next((entry for entry in config.get(section) or () if entry and entry.get("abbr") == name), {})

@@ -12,7 +12,7 @@ from eval_platform.errors import InputError
 from eval_platform.readers import log_json
 from eval_platform.readers.log_errors import expecting, guarded
 from eval_platform.readers.log_values import check_missing_count, content_text, count, mean, number, utc_time
-from eval_platform.readers.opencompass.config import read_config, redact_config, run_settings
+from eval_platform.readers.opencompass.config import read_config, redact_config, repeats_of, run_settings
 from eval_platform.readers.protocol import (
     IncompleteLogError,
     Log,
@@ -27,7 +27,9 @@ from eval_platform.readers.questions import question_in, set_reference
 
 _HARNESS = "OpenCompass"
 _FILES = ("predictions/*/*.json*", "results/*/*.json", "summary/summary_*", "configs/*.py")
-_PREDICTIONS = re.compile(rb'\s*\{\s*"(\d+":\s*\{\s*|idx":\s*"?\d+"?,\s*)"(origin_prompt|in-context examples|prompt)"')
+_PREDICTIONS = re.compile(
+    rb'\s*\{\s*"(\d+":\s*\{\s*|idx":\s*"?\d+"?,\s*)"(origin_prompt|in-context examples|prompt|gold|prediction)"'
+)
 _RUN_NAME = re.compile(r"\d{8}_\d{6}")
 _REPEATS = re.compile(r" \((\d+) runs average\)$")
 _VERDICTS = ("correct", "is_correct", "cascade_correct")
@@ -109,11 +111,18 @@ def _parts(log: Log) -> Iterator[Part]:
         header.settings = run_settings(config or {}, model, dataset)
         if unread and not position:
             header.notices.append(f"There are no finished predictions of {', '.join(unread)}, so these were not read.")
-        last = max(files)
-        while (model, f"tmp_{dataset}_{last + 1}") in predictions:
-            last += 1
         stated = _read_results(results[model, dataset]) if (model, dataset) in results else _Results()
-        yield Part(header, _trials(header, files, last + 1, stated))
+        # Without details, the results do not say that the dataset was repeated.
+        stated.n_repeats = max(stated.n_repeats, repeats_of(config or {}, dataset))
+        begun = {
+            int(shard[1]): path
+            for (owner, stem), path in predictions.items()
+            if owner == model and (shard := re.fullmatch(rf"tmp_{re.escape(dataset)}_(\d+)", stem))
+        }
+        if (model, dataset) not in results:
+            header.notices.append("OpenCompass has not scored this run. A shard that never began would not show.")
+        is_sharded = (model, dataset) not in predictions
+        yield Part(header, _trials(header, files, begun if is_sharded else {}, stated))
 
 
 def _read_results(path: Path) -> _Results:
@@ -138,31 +147,45 @@ def _verdicts(detail: dict[str, Any]) -> list[float | None]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, Any]]:
+    if path.suffix == ".jsonl":
+        for line, row in log_json.lines(path):
+            with expecting(_HARNESS, path, line):
+                yield int(row["idx"]), row
+        return
     with expecting(_HARNESS, path), log_json.open_cursor(path) as cursor:
         for key in cursor.keys():  # noqa: SIM118
             yield int(key), cursor.value()
         cursor.expect_end()
 
 
-def _trials(header: RunHeader, files: dict[int, Path], n_shards: int, results: _Results) -> Iterator[Trial]:
+def _trials(header: RunHeader, files: dict[int, Path], begun: dict[int, Path], results: _Results) -> Iterator[Trial]:
+    """`files` are the finished shards, and `begun` those that were being written when the run stopped."""
+    n_shards = max(files | begun) + 1
     check_missing_count(n_shards - len(files))
-    sizes = {index: max((row + 1 for row, _ in _rows(path)), default=0) for index, path in files.items()}
+    sizes = dict.fromkeys(files, 0)
+    gold_types: set[type] = set()
+    for index, path in files.items():
+        for position, row in _rows(path):
+            sizes[index] = max(sizes[index], position + 1)
+            gold_types.update([type(row["gold"])] if "gold" in row else [])
+    # OpenCompass leaves out a gold that is 0 or False.
+    unwritten_gold = gold_types.pop()() if gold_types in ({int}, {float}, {bool}) else None
     # Every shard but the last has the same size, which places the items of those that follow a lost one.
     full_size = max(sizes.values())
     n_rows = sum(sizes.get(index, full_size) for index in range(n_shards))
     if len(files) < n_shards and list(files) == [n_shards - 1]:
-        raise InputError(files[n_shards - 1], "only the last shard of these predictions is here. Add the others.")
+        raise InputError(files[n_shards - 1], "only the last shard of these predictions is finished. Add the others.")
     n_items = len(results.verdicts) or -(-n_rows // results.n_repeats)
     if n_rows > n_items * results.n_repeats:
         n_items, results.verdicts = -(-n_rows // results.n_repeats), []
     seen: set[int] = set()
     verdicts: list[float] = []
-    for index, path in files.items():
+    for index, path in sorted((begun | files).items()):
         offset = sum(sizes.get(before, full_size) for before in range(index))
         for position, row in _rows(path):
             repeat, item = divmod(offset + position, n_items)
             with expecting(_HARNESS, path):
-                trial = _to_trial(str(item), str(repeat + 1), row)
+                trial = _to_trial(str(item), str(repeat + 1), {"gold": unwritten_gold} | row)
             logged = results.verdicts[item][repeat : repeat + 1] if results.verdicts else []
             if logged and logged[0] is not None:
                 trial.metrics[results.metric] = logged[0]
@@ -192,13 +215,19 @@ def _trials(header: RunHeader, files: dict[int, Path], n_shards: int, results: _
 def _to_trial(item_id: str, repeat: str, row: dict[str, Any]) -> Trial:
     asked = row.get("origin_prompt", row.get("testing input")) or ""
     turns = asked if isinstance(asked, list) else [asked]
+    # A conversation of several rounds has each round's whole prompt, and each round's reply and gold.
+    if is_conversation := bool(turns) and isinstance(turns[-1], list):
+        turns = turns[-1]
     texts = [
         content_text(turn.get("prompt", turn.get("content"))) if isinstance(turn, dict) else turn for turn in turns
     ]
     is_question = [not isinstance(turn, dict) or turn.get("role") in ("HUMAN", "user") for turn in turns]
     question, choices = question_in(next((t for t, q in zip(texts[::-1], is_question[::-1], strict=True) if q), ""))
     trial = Trial(item_id, repeat, input=question or None, prompt="\n".join(texts) or None)
-    gold, prediction = row.get("gold"), row.get("pred_label", row.get("prediction"))
+    gold = row["gold"]
+    prediction: Any = row.get("pred_label", row.get("prediction"))
+    if is_conversation:
+        trial.details["responses"], gold, prediction = prediction, gold[-1], prediction[-1]
     set_reference(trial, gold if isinstance(gold, list) else [gold], choices)
     if isinstance(prediction, list):
         trial.details["responses"] = prediction
