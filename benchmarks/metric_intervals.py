@@ -16,7 +16,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 from eval_platform.metrics import registry
 from eval_platform.metrics.intervals import Statistics, interval, paired_interval
 from eval_platform.metrics.protocol import JudgedTrial, Run
-from eval_platform.stats.bootstrap import MAY_UNDERCOVER, RESAMPLES
+from eval_platform.stats.bootstrap import RESAMPLES
+from eval_platform.stats.sums import MAY_UNDERCOVER
 
 LEAST_SPEED_UP = 20
 LEAST_COVERAGE = 0.93

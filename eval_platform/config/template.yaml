@@ -12,6 +12,10 @@ min_coverage: 0.95
 #     slice_by: [language]             # default: text tags with at most 50 values
 #     metrics: [pass@5]                # beside `score`
 #     pins: {harness: lm-eval, harness_version: "0.4.9"}
+#   spam:
+#     metrics: [precision, recall, roc_auc, ece]
+#     primary: f1                      # what ranks, frontiers and gates use; default: `score`
+#     classes: {positive: spam}
 
 # What the logs do not say.
 # systems:

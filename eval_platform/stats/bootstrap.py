@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from eval_platform.stats.sums import Floats, Interval
+from eval_platform.stats.sums import MAY_UNDERCOVER, Floats, Interval
 
 SEED = 20260101
 RESAMPLES = 2000
 METHOD = "bootstrap"
-MAY_UNDERCOVER = "may undercover"
 # Below these, simulated coverage fell short of 93%. See benchmarks/metric_intervals.py.
 FEWEST_ITEMS = 30
 FEWEST_CLUSTERS = 15
