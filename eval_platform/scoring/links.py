@@ -6,7 +6,6 @@ from eval_platform.scoring.scope import Scope
 from eval_platform.scoring.slicing import tag_sql
 
 LINKS_FILE = "links.parquet"
-TWIN_ITEM = "twin_item"
 
 
 def write_links(scope: Scope, folder: Path) -> None:
@@ -21,18 +20,14 @@ def write_links(scope: Scope, folder: Path) -> None:
     day = r"try_cast(replace(regexp_extract(trim(written), '^\d{4}[-/.]\d\d?[-/.]\d\d?'), '.', '-') as date)"
     scope.db.execute(
         f"""create table links as
-        select item_id, trim(min({tag_sql(TWIN_ITEM)})) as twin_item, min({written})::varchar as written
+        select item_id, trim(min({tag_sql("twin_item")})) as twin_item, min({written})::varchar as written
         from described group by item_id"""
     )
     scope.write(f"select item_id, twin_item, {day} as dated_on from links", folder / LINKS_FILE)
     seen = scope.one(
-        f"""select count(*) - count(twin_item) as n_unlinked, count(*) - count({day}) as n_undated,
+        f"""select count(*) - count({day}) as n_undated,
             min(written) filter ({day} is null) as unread from links"""
     )
-    if is_perturbed and seen["n_unlinked"]:
-        scope.facts.notices.append(
-            f"{seen['n_unlinked']} items have no `{TWIN_ITEM}`, so they cannot be paired with {scope.task.twin_of}."
-        )
     if dated_by and seen["n_undated"]:
         example = f", such as '{seen['unread'][:40]}'" if seen["unread"] else ""
         scope.facts.notices.append(

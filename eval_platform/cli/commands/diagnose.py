@@ -1,0 +1,59 @@
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+from eval_platform.cli.options import current_project, project_option
+from eval_platform.cli.terminal import say, show
+from eval_platform.project import Project
+
+if TYPE_CHECKING:
+    from eval_platform.store.diagnoses import Asked
+
+
+@click.command()
+@click.argument("baseline")
+@click.argument("candidate")
+@click.option("--suite", metavar="NAME", required=True, help="The suite on which the candidate is behind.")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True, help="The output."
+)
+@project_option
+def diagnose(baseline: str, candidate: str, suite: str, form: str) -> None:
+    """Explain why a candidate scores below a baseline.
+
+    The verdict is the first of these that the evidence supports: no_inversion, noise, harness_coupling,
+    contamination, weight_mismatch, real_regression. The diagnosis is also added to the report.
+    """
+    from eval_platform.cli.diagnoses import describe_diagnosis
+    from eval_platform.config.load import load_config
+    from eval_platform.decisions.catalog import Catalog
+    from eval_platform.diagnosis import diagnosis
+    from eval_platform.store.diagnoses import Asked
+    from eval_platform.warehouse.reading import open_warehouse
+
+    project = current_project()
+    with open_warehouse(project) as db:
+        result = diagnosis.diagnose(Catalog(db, project), load_config(project.config_file), baseline, candidate, suite)
+        result["suites"] = diagnosis.standings(db, baseline, candidate)
+    if form == "json":
+        click.echo(json.dumps(result, indent=1))
+    else:
+        show(describe_diagnosis(result))
+    _add_to_report(project, Asked(baseline, candidate, suite))
+
+
+def _add_to_report(project: Project, pair: "Asked") -> None:
+    from eval_platform.pipeline.outputs import ensure_report
+    from eval_platform.pipeline.plan import make_plan
+    from eval_platform.store.diagnoses import remember_pair
+
+    with project.exclusive():
+        was_stale = make_plan(project).is_warehouse_stale()
+        remember_pair(project.store, pair)
+        if was_stale:
+            say("The warehouse is stale. `eval-platform build` updates this diagnosis and adds it to the report.")
+            return
+        if (plan := make_plan(project)).is_report_stale():
+            ensure_report(plan)
+    say(f"Report: {project.report}#diagnosis")

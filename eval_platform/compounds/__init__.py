@@ -1,0 +1,1 @@
+"""Compound systems: measured from their calls, or replayed from the stored outputs of their members."""

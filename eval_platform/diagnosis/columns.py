@@ -1,0 +1,67 @@
+"""The columns of the tables that this package publishes. They are described in dbt's `diagnosis_sources.yml`."""
+
+COLUMNS: dict[str, dict[str, str]] = {
+    "diagnoses": {
+        **dict.fromkeys(("baseline", "candidate", "suite", "verdict", "explanation"), "VARCHAR"),
+        **dict.fromkeys(("baseline_value", "candidate_value", "delta", "ci_low", "ci_high"), "DOUBLE"),
+        "ci_method": "VARCHAR",
+        "n_pairs": "BIGINT",
+        "weight_to_flip": "DOUBLE",
+        "spread": "JSON",
+        "caveats": "VARCHAR[]",
+        "position": "BIGINT",
+    },
+    "diagnosis_causes": {
+        **dict.fromkeys(("baseline", "candidate", "suite", "cause"), "VARCHAR"),
+        "position": "BIGINT",
+        **dict.fromkeys(("outcome", "evidence", "next_run"), "VARCHAR"),
+        "tests": "JSON",
+    },
+    "diagnosis_members": {
+        **dict.fromkeys(("baseline", "candidate", "suite", "member", "task"), "VARCHAR"),
+        **dict.fromkeys(("weight", "baseline_value", "candidate_value", "delta", "ci_low", "ci_high"), "DOUBLE"),
+        "ci_method": "VARCHAR",
+        "n_pairs": "BIGINT",
+        **dict.fromkeys(("p_adjusted", "contribution", "flipping_weight"), "DOUBLE"),
+    },
+    "diagnosis_failures": {
+        **dict.fromkeys(("baseline", "candidate", "suite", "failure_class"), "VARCHAR"),
+        **dict.fromkeys(("baseline_share", "candidate_share", "delta", "ci_low"), "DOUBLE"),
+        **dict.fromkeys(("ci_high", "p_adjusted"), "DOUBLE"),
+    },
+    "ablations": {
+        **dict.fromkeys(("system", "task", "capability", "model"), "VARCHAR"),
+        "step": "BIGINT",
+        **dict.fromkeys(("harness", "budget", "scorer", "prompt", "metric"), "VARCHAR"),
+        "is_rate": "BOOLEAN",
+        **dict.fromkeys(("value", "ci_low", "ci_high"), "DOUBLE"),
+        **dict.fromkeys(("ci_method", "versus"), "VARCHAR"),
+        "changed": "VARCHAR[]",
+        **dict.fromkeys(("delta", "delta_low", "delta_high", "p_value"), "DOUBLE"),
+        "n_pairs": "BIGINT",
+    },
+    "twin_gaps": {
+        **dict.fromkeys(("system", "task", "twin", "exposure", "metric"), "VARCHAR"),
+        "is_rate": "BOOLEAN",
+        **dict.fromkeys(("public_value", "twin_value", "gap", "ci_low", "ci_high"), "DOUBLE"),
+        "ci_method": "VARCHAR",
+        **dict.fromkeys(("p_value", "relative_gap"), "DOUBLE"),
+        **dict.fromkeys(("n_public_items", "n_twin_items"), "BIGINT"),
+        "is_comparable": "BOOLEAN",
+    },
+    "twin_rankings": {
+        **dict.fromkeys(("task", "twin"), "VARCHAR"),
+        "n_systems": "BIGINT",
+        "kendall_tau": "DOUBLE",
+        **dict.fromkeys(("n_pairs", "n_swapped_pairs"), "BIGINT"),
+    },
+    "cutoff_gaps": {
+        **dict.fromkeys(("system", "task", "metric"), "VARCHAR"),
+        "is_rate": "BOOLEAN",
+        "training_cutoff": "DATE",
+        **dict.fromkeys(("before_value", "after_value", "gap", "ci_low", "ci_high"), "DOUBLE"),
+        "ci_method": "VARCHAR",
+        "p_value": "DOUBLE",
+        **dict.fromkeys(("n_before", "n_after"), "BIGINT"),
+    },
+}
