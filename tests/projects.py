@@ -51,10 +51,10 @@ class Scratch:
         (self.root / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
         return self.root / name
 
-    def ingest(self, log, *, add=None, replace=False, **options):
+    def ingest(self, log, *, add=None, replace=False, calls=None, **options):
         """`log` is a path or a list of rows."""
         path = log if isinstance(log, Path) else self.write("log.jsonl", log)
-        result = ingest_paths(self.project, [path], ReadOptions(**options), add=add, replace=replace)
+        result = ingest_paths(self.project, [path], ReadOptions(**options), add=add, replace=replace, calls=calls)
         if result.errors:
             raise result.errors[0]
         return result

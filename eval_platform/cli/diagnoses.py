@@ -37,7 +37,13 @@ def _lines(result: Row) -> Iterator[str]:
                 yield _wrapped(f"To settle it: {cause['next_run']}", "  ")
     members = result["members"]
     rows = [
-        [row["member"], f"{row['weight']:.1%}", *_sides(row, "value"), ends(row, True), change(row["contribution"], True)]
+        [
+            row["member"],
+            f"{row['weight']:.1%}",
+            *_sides(row, "value"),
+            ends(row, True),
+            change(row["contribution"], True),
+        ]
         for row in members[:_MOST_MEMBERS]
     ]
     if rest := members[_MOST_MEMBERS:]:

@@ -30,7 +30,8 @@ def _total(amount: str, condition: str = "true") -> str:
 def _accounts(files: RunFiles) -> dict[str, list[Row]]:
     with connect() as db:
         db.execute(
-            f"""create view trials as select *, status = 'success' as is_success, status not in {literal(GAPS)} as is_executed
+            f"""create view trials as
+                select *, status = 'success' as is_success, status not in {literal(GAPS)} as is_executed
                 from {parquet(files.trials)};
             create view calls as from {parquet(files.judged / CALLS_FILE)}
                 semi join (from trials where is_executed) using (item_id, trial);
@@ -40,9 +41,11 @@ def _accounts(files: RunFiles) -> dict[str, list[Row]]:
                     max(attempt) over (partition by item_id, trial) as n_attempts
                 from calls group by item_id, trial, attempt;
             create view loops as
-                select trials.*, n_attempts, is_first_correct, retry_cost_usd, is_executed and n_attempts is null as is_opaque
+                select trials.*, n_attempts, is_first_correct, retry_cost_usd,
+                    is_executed and n_attempts is null as is_opaque
                 from trials left join (
-                    select item_id, trial, max(attempt) as n_attempts, {_total("cost_usd", "attempt > 1")} as retry_cost_usd,
+                    select item_id, trial, max(attempt) as n_attempts,
+                        {_total("cost_usd", "attempt > 1")} as retry_cost_usd,
                         bool_or(is_correct) filter (attempt = 1) as is_first_correct
                     from attempts group by all
                 ) using (item_id, trial)"""

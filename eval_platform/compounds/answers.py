@@ -22,7 +22,7 @@ _DECOYS = {"choice": "A", "number": "-987654.321", "math": "-987654.321"}
 
 @dataclass(frozen=True)
 class AnswerReader:
-    """It knows what a task's author would declare, the kind of answer and the set of labels, and nothing of an item's."""
+    """It knows only what holds for the whole task: the kind of answer, and the set of labels."""
 
     kind: str
     rules: Rules

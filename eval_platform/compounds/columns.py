@@ -4,7 +4,9 @@ COLUMNS: dict[str, dict[str, str]] = {
     "compound_costs": {
         **dict.fromkeys(("system", "task"), "VARCHAR"),
         **dict.fromkeys(("n_executed", "n_without_calls", "n_successes"), "BIGINT"),
-        **dict.fromkeys(("calls_per_trial", "cost_per_item_usd", "cost_per_success_usd", "goodput_tokens_per_s"), "DOUBLE"),
+        **dict.fromkeys(
+            ("calls_per_trial", "cost_per_item_usd", "cost_per_success_usd", "goodput_tokens_per_s"), "DOUBLE"
+        ),
         **dict.fromkeys(("n_retried", "n_retried_successes", "n_first_failures", "n_recovered"), "BIGINT"),
         "n_spoiled": "BIGINT",
         **dict.fromkeys(("retry_cost_usd", "recovered_cost_usd", "cost_per_recovery_usd"), "DOUBLE"),

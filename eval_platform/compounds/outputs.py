@@ -67,7 +67,8 @@ def load_outputs(
     for system, files in members.items():
         found = db.execute(
             f"""select dense_rank() over (order by item_id) - 1 as item, score, status in {literal(GAPS)} as is_gap,
-                status in ('success', 'wrong') or (judge <> 'logged' and status in ('invalid', 'refusal')) as may_answer,
+                status in ('success', 'wrong')
+                    or (judge <> 'logged' and status in ('invalid', 'refusal')) as may_answer,
                 coalesce(confidence, 'nan') as confidence, coalesce(cost_usd, 'nan') as cost_usd,
                 coalesce(if(is_cache_hit, null, latency_s), if(status = 'timeout', 'inf', 'nan')::double) as latency_s
             from {parquet(files.trials)} {_ORDER}"""

@@ -45,7 +45,9 @@ def simulate(ledger: Ledger, name: str) -> Simulated:
     }
     known = {entry.run.system for entry in ledger.published}
     problems = [f"No system is named '{one}'. {suggest(one, known)}" for one in compound.systems if one not in known]
-    problems += [f"No task is named '{task}'. {suggest(task, runs)}" for task in compound.tasks or () if task not in runs]
+    problems += [
+        f"No task is named '{task}'. {suggest(task, runs)}" for task in compound.tasks or () if task not in runs
+    ]
     if name in known:
         problems.append("A real system has this name. Give the compound another.")
     if problems:
@@ -182,5 +184,9 @@ def rule_of(compound: Compound) -> str:
     if compound.cascade is None:
         return f"A{text[1:]}."
     threshold = f"a threshold tuned on '{compound.tune_on}'" if compound.tune_on else compound.min_confidence
-    reasons = {"invalid": "no valid answer", "disagreement": "disagreement", "low_confidence": f"confidence below {threshold}"}
+    reasons = {
+        "invalid": "no valid answer",
+        "disagreement": "disagreement",
+        "low_confidence": f"confidence below {threshold}",
+    }
     return f"First {text}. It escalates on {' or '.join(reasons[trigger] for trigger in compound.triggers)}."

@@ -40,17 +40,22 @@ class RunPricing:
             f"if(len({calls}) > 0, {of_calls[1]}, {of_trial[1]})",
         )
 
-    def _sum(self, calls: str, models: Sequence[str]) -> Priced:
+    def call_sql(self, models: Sequence[str]) -> Priced:
+        """For `call`, a struct of `CALL_COLUMNS`."""
         by_model = {model: self._first_known(model, None, "call.cost_usd", _CALL_AMOUNTS) for model in models}
         unnamed = self._first_known(None, None, "call.cost_usd", _CALL_AMOUNTS)
 
-        def each(part: int) -> str:
+        def either(part: int) -> str:
             cases = " ".join(f"when {literal(model)} then {priced[part]}" for model, priced in by_model.items())
-            return f"list_transform({calls}, lambda call: case call.model {cases} else {unnamed[part]} end)"
+            return f"case call.model {cases} else {unnamed[part]} end"
 
+        return either(0), either(1)
+
+    def _sum(self, calls: str, models: Sequence[str]) -> Priced:
+        dollars, origins = (f"list_transform({calls}, lambda call: {part})" for part in self.call_sql(models))
         return (
-            f"if(list_count({each(0)}) = len({calls}), list_sum({each(0)}), null)",
-            f"array_to_string(list_sort(list_distinct({each(1)})), ' + ')",
+            f"if(list_count({dollars}) = len({calls}), list_sum({dollars}), null)",
+            f"array_to_string(list_sort(list_distinct({origins})), ' + ')",
         )
 
     def _first_known(self, model: str | None, system: str | None, logged: str, amounts: Mapping[str, str]) -> Priced:

@@ -76,14 +76,16 @@ def twin_gaps(catalog: Catalog, config: Config, scores: Scores) -> Iterator[Row]
 
 
 def _gap(public: Row, unseen: Row) -> Row:
-    after, before = (Interval(row["value"], row["ci_low"], row["ci_high"], row["ci_method"]) for row in (public, unseen))
+    after, before = (
+        Interval(row["value"], row["ci_low"], row["ci_high"], row["ci_method"]) for row in (public, unseen)
+    )
     sides = {"public_value": after.value, "twin_value": before.value}
     counts = {"n_public_items": public["n_items"], "n_twin_items": unseen["n_items"]}
     return sides | counts | _gap_columns(unpaired_difference(before, after))
 
 
 def _paired_gap(catalog: Catalog, public: Row, unseen: Row) -> Row:
-    """Empty where no variant names an original: variants taken as independent items would give too narrow an interval."""
+    """Empty where no variant names an original: as independent items, variants would give too narrow an interval."""
     original, twin = (catalog.judged(catalog.published(row["system"], row["task"]) or {}) for row in (public, unseen))
 
     def work() -> Row:
@@ -93,7 +95,11 @@ def _paired_gap(catalog: Catalog, public: Row, unseen: Row) -> Row:
         effect = item_effect(join_items(catalog.db, variants, original.values(metric.name)), metric)
         (counts,) = fetch(catalog.db, f"select sum(n_variants)::bigint as n_twin_items from {variants}")
         sides = {"public_value": effect.candidate_value, "twin_value": effect.baseline_value}
-        return sides | counts | {"n_public_items": effect.n_pairs} | _gap_columns(effect.difference) if effect.n_pairs else {}
+        return (
+            sides | counts | {"n_public_items": effect.n_pairs} | _gap_columns(effect.difference)
+            if effect.n_pairs
+            else {}
+        )
 
     return remembered(twin.folder, ("twin", original.key), work)
 

@@ -64,7 +64,9 @@ def weigh(evidence: Evidence) -> tuple[Verdict, list[Finding]]:
         return next(finding.cause for finding in findings if finding.outcome == "supported"), [noise, *findings]
     reason = "No loss is established, so there is none to explain."
     moot = [
-        Finding(finding.cause, "not_applicable", reason, tests=[t._replace(outcome="not_applicable") for t in finding.tests])
+        Finding(
+            finding.cause, "not_applicable", reason, tests=[t._replace(outcome="not_applicable") for t in finding.tests]
+        )
         for finding in findings
     ]
     if is_behind:

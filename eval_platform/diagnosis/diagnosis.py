@@ -32,8 +32,12 @@ def diagnose(catalog: Catalog, config: Config, baseline: str, candidate: str, su
     verdict, findings = weigh(evidence)
     overall, members = compared.overall.as_row(), _members(evidence.suite)
     explanations: dict[str, str] = {finding.cause: finding.evidence for finding in findings}
-    explanations["no_inversion"] = f"The candidate is not behind: the difference is {phrase(compared.overall.difference)}."
-    moved = [member["flipping_weight"] - member["weight"] for member in members if member["flipping_weight"] is not None]
+    explanations["no_inversion"] = (
+        f"The candidate is not behind: the difference is {phrase(compared.overall.difference)}."
+    )
+    moved = [
+        member["flipping_weight"] - member["weight"] for member in members if member["flipping_weight"] is not None
+    ]
     return {
         "baseline": baseline,
         "candidate": candidate,

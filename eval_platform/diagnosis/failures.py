@@ -22,7 +22,8 @@ def failure_shift(db: Connection, members: Sequence[Matched], suite: Sequence[Te
     rows = []
     for name in sorted({name for pair in sides for side in pair for name in side}):
         shares = [
-            [side.get(name, np.zeros(len(term.items))) for side in pair] for pair, term in zip(sides, terms, strict=True)
+            [side.get(name, np.zeros(len(term.items))) for side in pair]
+            for pair, term in zip(sides, terms, strict=True)
         ]
         sums = [pair_sums(new - old, term.items.clusters) for (old, new), term in zip(shares, terms, strict=True)]
         shift = paired_suite_difference(sums, weights)
@@ -38,7 +39,7 @@ def _shares(db: Connection, run: Judged, term: Term) -> dict[str, Floats]:
     """By class, the share of each paired item's trials that failed so."""
     found = db.execute(
         f"""select hash(item_id) as id, name, count(*) / sum(count(*)) over (partition by item_id) as share
-        from (select item_id, if(status = 'success', '', coalesce(failure_class, status)) as name from {run.trials})
+        from (select item_id, if(status = 'success', '', status) as name from {run.trials})
         group by item_id, name qualify name <> ''"""
     ).fetchnumpy()
     is_paired = np.isin(found["id"], term.items.id)

@@ -23,7 +23,10 @@ _TEMPLATE_FIELDS = ("input_template", "reference_template", "variables", "condit
 _DRAWS = 1_000
 # Such an option means something only where it stands.
 _PLACED = re.compile(r"(?i)\b(?:all|none|both|neither|any) of (?:the above|these|them)\b|\b(?:above|foregoing)$|以上")
-_BY_LETTER = re.compile(r"^(?:(?i:both|only|neither|either|options?) )?\(?[A-H]\)?(?:(?:,|,? and|,? n?or| ?[&和、]) ?\(?[A-H]\)?)+(?i: only)?\.?$")
+_BY_LETTER = re.compile(
+    r"^(?:(?i:both|only|neither|either|options?) )?\(?[A-H]\)?"
+    r"(?:(?:,|,? and|,? n?or| ?[&和、]) ?\(?[A-H]\)?)+(?i: only)?\.?$"
+)
 _JINJA = SandboxedEnvironment(
     undefined=StrictUndefined,
     keep_trailing_newline=True,
@@ -103,7 +106,9 @@ def _shuffled(item: Row, rng: random.Random) -> Row | None:
     if not right:
         raise _UnfitError("their reference is neither an option's letter nor its text")
     can_move = set() < right & set(movable) < set(movable)
-    return None if can_move and {moved_to.get(one, one) for one in right} == right else variant | {"reference": references}
+    return (
+        None if can_move and {moved_to.get(one, one) for one in right} == right else variant | {"reference": references}
+    )
 
 
 def _letters_of(reference: str, choices: Mapping[str, str]) -> list[str]:

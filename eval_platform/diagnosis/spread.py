@@ -21,7 +21,9 @@ def spread(inquiry: Inquiry, system: str) -> list[Row]:
                 seeds.append((part, _seed_scores(db, inquiry.catalog.judged(run), part)))
             repeats = _repeats(inquiry, run)
             reruns.append((part, [_score(db, one, part, member.metric.name) for one in repeats if len(repeats) > 1]))
-    return [{"system": system, "between": name} | _summed(scores) for name, scores in (("seeds", seeds), ("reruns", reruns))]
+    return [
+        {"system": system, "between": name} | _summed(scores) for name, scores in (("seeds", seeds), ("reruns", reruns))
+    ]
 
 
 def _summed(scores: Sequence[tuple[Part, list[float]]]) -> Row:

@@ -35,5 +35,6 @@ def by_original(db: Connection, twin: Judged, original: Judged, metric: str) -> 
         from (
             select twin_item, sum(total) / sum(weight) as total, count(*) as n_variants
             from {twin.values(metric)} join {links} using (item_id) where weight > 0 group by twin_item
-        ) as v join (select distinct item_id, cluster, slices from {original.trials}) as o on o.item_id = v.twin_item)"""
+        ) as v
+        join (select distinct item_id, cluster, slices from {original.trials}) as o on o.item_id = v.twin_item)"""
     return query if db.execute(f"from {query} limit 1").fetchone() else None

@@ -11,7 +11,9 @@ _MOST_NAMED = 3
 def flip_sentence(weight_to_flip: float | None, members: Sequence[Row]) -> str:
     if weight_to_flip is None:
         is_tied = abs(sum(row["contribution"] for row in members)) < 1e-12
-        return "The two are tied." if is_tied else "No weights flip the order: no member favours the system that trails."
+        return (
+            "The two are tied." if is_tied else "No weights flip the order: no member favours the system that trails."
+        )
     givers = [row["member"] for row in members if row["flipping_weight"] < row["weight"]]
     receiver = max(members, key=lambda row: row["flipping_weight"] - row["weight"])["member"]
     source = ", ".join(givers) if len(givers) <= _MOST_NAMED else f"{len(givers)} members"

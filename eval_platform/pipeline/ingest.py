@@ -19,6 +19,7 @@ from eval_platform.pipeline.workers import Workers
 from eval_platform.plugins import load_plugin
 from eval_platform.progress import report_progress
 from eval_platform.project import Project
+from eval_platform.readers.calls import with_calls
 from eval_platform.readers.discovery import find_logs, reader_for
 from eval_platform.readers.protocol import Log, Reader, ReadOptions
 from eval_platform.readers.reading import read_log
@@ -63,9 +64,10 @@ def ingest_paths(
     *,
     add: Addition | None = None,
     replace: bool = False,
+    calls: Path | None = None,
 ) -> Ingested:
     found = find_logs(paths, plugin_readers(load_config(project.config_file), project), options)
-    result = ingest_logs(project, found.logs, options, add=add, replace=replace)
+    result = ingest_logs(project, with_calls(found.logs, calls), options, add=add, replace=replace)
     result.errors[:0] = found.errors
     result.skipped = found.skipped
     return result

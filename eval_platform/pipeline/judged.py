@@ -11,8 +11,10 @@ from eval_platform.pipeline.plan import Plan
 from eval_platform.pipeline.raw import ensure_rows
 from eval_platform.readers.datasets import read_dataset
 from eval_platform.scoring.assignment import assign
+from eval_platform.scoring.calls import write_calls
 from eval_platform.scoring.estimates import write_estimates
 from eval_platform.scoring.facts import Facts
+from eval_platform.scoring.links import write_links
 from eval_platform.scoring.measures import write_measures
 from eval_platform.scoring.scope import Scope, UnjudgeableError
 from eval_platform.scoring.trials import write_trials
@@ -43,6 +45,8 @@ def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
         try:
             assign(scope, files.rows, dataset, plan.inputs[run.task].weighted_slice_keys)
             judge_rows(scope, files.verdicts)
+            write_calls(scope, files.judged)
+            write_links(scope, files.judged)
             write_trials(scope, files.trials)
             write_measures(scope, files.values, files.statistics)
             write_estimates(scope, files.statistics, files.estimates, files.details)

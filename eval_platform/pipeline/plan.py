@@ -13,6 +13,7 @@ from eval_platform.pipeline.lineages import NamedRun, name_runs
 from eval_platform.project import Project
 from eval_platform.scoring.inputs import TaskInputs, task_inputs
 from eval_platform.store.decisions import entry_names
+from eval_platform.store.diagnoses import asked_pairs
 from eval_platform.store.files import write_atomically
 from eval_platform.store.journal import Journal, read_journal
 from eval_platform.warehouse.location import current_copy, dbt_project_digest
@@ -156,7 +157,7 @@ class Plan:
     @property
     def publish_key(self) -> str:
         """Also covers the records that are published without a dbt run."""
-        return digest(self.build_key, records_key(self.project))
+        return digest(self.build_key, records_key(self.project), asked_pairs(self.project.store))
 
     def stale_systems(self) -> list[str]:
         return [system for system, runs in self.systems.items() if not all(map(self.is_judged, runs))]

@@ -41,7 +41,11 @@ class CallsReader:
             table = open_table(db, log.root / log.files[1], options.encoding, scratch, expected)
             table.survey()
             headers = {"", *map(squeezed, table.headers)}
-            own = {name: column for name, column in options.columns.items() if name in _FIELDS and squeezed(column) in headers}
+            own = {
+                name: column
+                for name, column in options.columns.items()
+                if name in _FIELDS and squeezed(column) in headers
+            }
             keys, calls, places = _read_calls(table, own, options)
         parts = list(TableReader().read(log, replace(options, columns=_for_results(log.path, options, own))))
         taken: set[Key] = set()
@@ -63,13 +67,15 @@ class CallsReader:
         yield from parts
 
 
-def with_calls(logs: Sequence[Log], calls: Path) -> Log:
+def with_calls(logs: Sequence[Log], calls: Path | None) -> Sequence[Log]:
+    if calls is None or not logs:
+        return logs
     results = [log for log in logs if log.path.resolve() != calls.resolve()]
     if len(results) != 1 or results[0].format != TableReader.name:
         raise UserError("--calls goes with one plain table of results, as in `ingest results.csv --calls calls.csv`.")
-    paths = [Path(os.path.abspath(path)) for path in (results[0].path, calls)]  # noqa: PTH100
+    paths = [path.parent.resolve() / path.name for path in (results[0].path, calls)]
     root = Path(os.path.commonpath([path.parent for path in paths]))
-    return Log(CallsReader.name, root, tuple(str(path.relative_to(root)) for path in paths))
+    return [Log(CallsReader.name, root, tuple(str(path.relative_to(root)) for path in paths))]
 
 
 def _for_results(path: Path, options: ReadOptions, used: dict[str, str]) -> dict[str, str]:
@@ -92,7 +98,8 @@ def _read_calls(
     mapping = map_fields(table.path, table.headers, _FIELDS, asked)
     for name in ("item_id", "model"):
         if name not in mapping:
-            fix = f"Add {map_flag(name, likely_header(name, table.headers))}. Its columns are {list_headers(table.headers)}"
+            flag = map_flag(name, likely_header(name, table.headers))
+            fix = f"Add {flag}. Its columns are {list_headers(table.headers)}"
             raise InputError(table.path, f"a table of calls needs a column for `{name}`. {fix}.")
     # These two are read as the cells of a trial that look like them.
     stand_ins = {"is_correct": "is_cache_hit", "attempt": "retries"}

@@ -12,6 +12,7 @@ import duckdb
 from eval_platform.database import connect, parquet
 from eval_platform.errors import InputError, UserError
 from eval_platform.readers import table_files
+from eval_platform.readers.calls import CallsReader
 from eval_platform.readers.harnesses import HARNESS_READERS
 from eval_platform.readers.protocol import Log, Reader, ReadOptions
 from eval_platform.readers.table import TableReader
@@ -31,7 +32,7 @@ class Found:
 
 
 def reader_for(format: str, plugins: Sequence[Reader] = ()) -> Reader:
-    for reader in (*plugins, *HARNESS_READERS, _TABLES):
+    for reader in (*plugins, *HARNESS_READERS, _TABLES, CallsReader()):
         if reader.name == format:
             return reader
     raise UserError(f"No reader knows the format '{format}'. If it is your own, list it under `readers` in evals.yaml.")

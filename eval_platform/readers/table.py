@@ -59,6 +59,17 @@ class TableReader:
                 yield Part(run.header, [Trial(**row) for row in rows])
 
 
+def separate_tokens(cells: Cells, asked: Mapping[str, str]) -> None:
+    """Under OpenAI's names, the prompt includes the cached tokens and the completion includes the reasoning."""
+    values = cells.values
+    for whole, part in (("input_tokens", "cached_tokens"), ("output_tokens", "reasoning_tokens")):
+        header = cells.mapping.get(whole, whole)
+        if part in cells.mapping and squeezed(header) != squeezed(whole) and whole not in asked:
+            values[whole] = f"{values[whole]} - coalesce({values[part]}, 0)"
+            cause = f"{header!r} is less than `{part}`, which it should include. If it does not, add "
+            cells.rules.insert(0, Rule(f"{whole} < 0 and {part} > 0", "''", cause + map_flag(whole, header)))
+
+
 class TableLog:
     """A surveyed table: which column holds which field, and which runs it has."""
 
@@ -84,7 +95,7 @@ class TableLog:
                     f"the row has no `{field}`. Fill it in on every row, or delete the row if it is a note or a total."
                 )
                 self.cells.rules.insert(0, Rule(f"{field} is null", "''", cause))
-        self._separate_tokens()
+        separate_tokens(self.cells, options.columns)
         cause = "`item_id` is {}, which looks like a summary of the other rows. Delete the row, or change the id."
         self.cells.rules.append(Rule(f"item_id in {_SUMMARY_LABELS}", "item_id", cause))
 
@@ -99,16 +110,6 @@ class TableLog:
             for field in ("input", "output", "reference", "score", "latency_s", "cost_usd")
             if field not in self.mapping and (header := likely_header(field, self.spare_headers))
         ]
-
-    def _separate_tokens(self) -> None:
-        """Under OpenAI's names, the prompt includes the cached tokens and the completion includes the reasoning."""
-        values = self.cells.values
-        for whole, part in (("input_tokens", "cached_tokens"), ("output_tokens", "reasoning_tokens")):
-            header = self.mapping.get(whole, whole)
-            if part in self.mapping and squeezed(header) != squeezed(whole) and whole not in self.options.columns:
-                values[whole] = f"{values[whole]} - coalesce({values[part]}, 0)"
-                cause = f"{header!r} is less than `{part}`, which it should include. If it does not, add "
-                self.cells.rules.insert(0, Rule(f"{whole} < 0 and {part} > 0", "''", cause + map_flag(whole, header)))
 
     def _check_fields(self) -> None:
         fixes = {}

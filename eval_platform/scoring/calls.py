@@ -8,7 +8,7 @@ from eval_platform.database import fetch, literal
 from eval_platform.errors import suggest
 from eval_platform.readers.rows import TOKEN_COLUMNS
 from eval_platform.scoring.scope import IDENTITY_COLUMNS, Scope, UnjudgeableError
-from eval_platform.scoring.usage import call_cost_sql, has_calls
+from eval_platform.scoring.usage import run_pricing
 
 CALLS_FILE = "calls.parquet"
 CALL_FILE_COLUMNS = {
@@ -27,7 +27,10 @@ _OTHER_NAMES = {"prompt_tokens": "input_tokens", "completion_tokens": "output_to
 
 def write_calls(scope: Scope, folder: Path) -> None:
     """A run none of whose calls names a model gets no file: its `calls` mean something else."""
-    if not has_calls(scope):
+    if not scope.db.execute("""from rows where contains(details, '"calls":') limit 1""").fetchone():
+        return
+    pricing, models = run_pricing(scope)
+    if not models:
         return
     scope.db.execute(
         f"""create table calls as
@@ -36,20 +39,21 @@ def write_calls(scope: Scope, folder: Path) -> None:
             from (select *, json_extract(try_cast(details as json), '$.calls[*]') as entries from rows)
         )"""
     )
-    if not scope.one("select count(call.model) as n from calls")["n"]:
-        return
     _check(scope)
     trial = "partition by item_id, trial"
     # With no attempts stated, each call in the first call's role begins one. A harness's totals per model do not.
-    begins = f"call.api_calls is null and call.role is not distinct from first(call.role) over ({trial} order by position)"
+    begins = (
+        f"call.api_calls is null and call.role is not distinct from first(call.role) over ({trial} order by position)"
+    )
     so_far = f"{trial} order by position rows unbounded preceding"
-    counted = f"coalesce(last(call.attempt ignore nulls) over ({so_far}), if(is_stated, -1, sum(begins::int) over ({so_far})))"
+    inferred = f"if(is_stated, -1, sum(begins::int) over ({so_far}))"
+    counted = f"coalesce(last(call.attempt ignore nulls) over ({so_far}), {inferred})"
     values = {name: f"call.{name}" for name in _FIELDS} | {
         "attempt": f"dense_rank() over ({trial} order by greatest(counted, first_stated))",
         "model": "coalesce(call.model, '(unknown)')",
         "role": "coalesce(call.role, 'main')",
         "api_calls": "coalesce(call.api_calls, 1)",
-        "cost_usd": call_cost_sql(scope),
+        "cost_usd": pricing.call_sql(models)[0],
     }
     columns = ", ".join(f"({values.get(name, name)})::{kind} as {name}" for name, kind in CALL_FILE_COLUMNS.items())
     scope.write(
@@ -73,7 +77,9 @@ def _check(scope: Scope) -> None:
             where (call.{name} is null and (written->>'{name}') <> '') {is_negative} order by all limit 1""",
         ):
             wanted = "a number of zero or more" if name in _AMOUNTS else "true or false"
-            raise UnjudgeableError(f"a call of item '{bad['item_id']}' has `{name}` {bad['value'][:40]!r}, not {wanted}")
+            raise UnjudgeableError(
+                f"a call of item '{bad['item_id']}' has `{name}` {bad['value'][:40]!r}, not {wanted}"
+            )
     written = {key for (key,) in scope.db.execute("select distinct unnest(json_keys(written)) from calls").fetchall()}
     absent = _FIELDS.keys() - written
     for key in sorted(written - _FIELDS.keys()):

@@ -65,7 +65,7 @@ def ensure_landed(plan: Plan) -> Landed:
                     files[name] = {"paths": paths, "columns": source.columns}
                 else:
                     rows = records(source.rows, source.columns)
-                    db.execute(f"create or replace table landing.{identifier(name)} as from {rows}")
+                    db.execute(f"create or replace table {source.schema}.{identifier(name)} as from {rows}")
         create_file_views(db, plan.project.derived, files)
         db.execute("commit")
     (folder / "unfinished").unlink()

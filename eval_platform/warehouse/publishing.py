@@ -26,6 +26,7 @@ MACROS = Path(__file__).with_name("macros.sql")
 
 def publish(plan: Plan) -> PublishedCopy:
     """Publish the marts, building them first if they are stale. Nothing unaudited gets past. Needs the lock."""
+    from eval_platform.diagnosis.tables import create_diagnosis_tables
     from eval_platform.warehouse.dbt_runner import DATABASE
     from eval_platform.warehouse.dictionary import describe
     from eval_platform.warehouse.marts import build_folder, ensure_built, ensure_landed
@@ -50,6 +51,8 @@ def publish(plan: Plan) -> PublishedCopy:
             db.execute(f"create table {identifier(name)} as {query}")
         for view in fetch(db, f"select sql from duckdb_views() where {marts} and not internal"):
             db.execute(view["sql"])
+        db.execute("create view calls as select * exclude (judged_key) from files.calls")
+        create_diagnosis_tables(db, project, plan.config)
         db.execute(MACROS.read_text())
         describe(db)
         db.execute("commit; checkpoint")

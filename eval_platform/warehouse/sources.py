@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from eval_platform.database import Connection, empty, identifier, parquet
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A small table in schema `landing`."""
+    """A small table."""
 
     rows: Iterable[Mapping[str, Any]]
     columns: Mapping[str, str]
+    schema: Literal["landing", "main"] = "landing"
+    """In `main` it is published as it is, which spares every build a dbt model that only copies it."""
 
 
 @dataclass(frozen=True)

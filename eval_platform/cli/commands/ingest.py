@@ -35,6 +35,11 @@ def _parse_map(ctx: click.Context, parameter: click.Parameter, pairs: tuple[str,
     callback=_parse_map,
     help="Read a table's column as this field. Repeat it for each.",
 )
+@click.option(
+    "--calls",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A table of the model calls behind the rows of PATH.",
+)
 @click.option("--encoding", metavar="NAME", help="A table's encoding, if it is not UTF-8.")
 @click.option(
     "--add",
@@ -50,6 +55,7 @@ def ingest(
     system: str | None,
     task: str | None,
     columns: dict[str, str],
+    calls: Path | None,
     encoding: str | None,
     add: "Addition | None",
     replace: bool,
@@ -74,9 +80,9 @@ def ingest(
     project, options = current_project(), ReadOptions(system, task, columns, encoding)
     with local_paths(paths) as local:
         if dry_run:
-            sys.exit(2 if _say_errors(local.with_errors(_preview(project, local, options))) else 0)
+            sys.exit(2 if _say_errors(local.with_errors(_preview(project, local, options, calls))) else 0)
         with showing_progress():
-            result = ingest_paths(project, local.paths, options, add=add, replace=replace)
+            result = ingest_paths(project, local.paths, options, add=add, replace=replace, calls=calls)
         result.errors = local.with_errors(result.errors)
     _say_skipped(result.skipped)
     if result.stored or result.known:
@@ -96,15 +102,16 @@ def ingest(
         sys.exit(2)
 
 
-def _preview(project: Project, local: "LocalPaths", options: "ReadOptions") -> list[InputError]:
+def _preview(project: Project, local: "LocalPaths", options: "ReadOptions", calls: Path | None) -> list[InputError]:
     from eval_platform.config.load import load_config
     from eval_platform.pipeline.ingest import plugin_readers
+    from eval_platform.readers.calls import with_calls
     from eval_platform.readers.discovery import find_logs
     from eval_platform.readers.preview import preview_log
 
     plugins = plugin_readers(load_config(project.config_file), project)
     found = find_logs(local.paths, plugins, options)
-    for log in found.logs:
+    for log in with_calls(found.logs, calls):
         try:
             show(local.at_origin(preview_log(log, options, plugins)))
         except InputError as error:

@@ -38,7 +38,9 @@ def perturb(source: str, target: Path, variants: int, seed: int) -> None:
         raise InputError(dataset, " ".join(["no item can be perturbed.", *reasons]))
     text = "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in twin.items).encode()
     if target.exists() and target.read_bytes() != text:
-        raise InputError(target, "is there already, and runs may have been scored against it. Delete it, or name another.")
+        raise InputError(
+            target, "is there already, and runs may have been scored against it. Delete it, or name another."
+        )
     write_atomically(target, text)
     for reason in reasons:
         say(f"Left out {reason}")
