@@ -11,7 +11,7 @@ from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_
 from eval_platform.database import connect
 from eval_platform.progress import report_progress
 from eval_platform.warehouse.dbt_runner import DATABASE, manifest
-from eval_platform.warehouse.marts import build_folder, ensure_built
+from eval_platform.warehouse.marts import ensure_built
 
 from .resources import ProjectResource
 
@@ -52,7 +52,7 @@ def marts(
         built = ensure_built(plan, _report_step)
         context.log.debug(built.log or "The marts were up to date.")
         results = {result["unique_id"]: result for result in built.results}
-        counts = _row_counts(build_folder(plan) / DATABASE, built.results)
+        counts = _row_counts(plan.build_folder / DATABASE, built.results)
     assets = {spec.metadata[_UNIQUE_ID]: spec.key for spec in context.assets_def.specs}
     checks = {(spec.metadata or {})[_UNIQUE_ID]: spec.key for spec in context.assets_def.check_specs}
     for unique_id, result in results.items():  # dbt's order, in which a model follows those it reads

@@ -2,6 +2,8 @@
 
 import gc
 
+from eval_platform.automation.trouble import note_trouble
+from eval_platform.automation.webhook import announce
 from eval_platform.cli.terminal import say, showing_progress
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.progress import report_progress
@@ -10,8 +12,16 @@ from eval_platform.warehouse.dbt_runner import warming_up
 
 
 def build_project(project: Project) -> None:
+    try:
+        _build(project)
+    finally:
+        if fault := announce(make_plan(project)):
+            say(f"Warning: {fault}")
+
+
+def _build(project: Project) -> None:
     with showing_progress(), project.exclusive():
-        plan = make_plan(project).retry_failed_judges()
+        plan = note_trouble(make_plan(project)).retry_failed_judges()
         is_stale = plan.is_warehouse_stale() or plan.is_report_stale()
         if is_stale:
             report_progress("Starting the build")

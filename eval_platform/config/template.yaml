@@ -43,3 +43,16 @@ min_coverage: 0.95
 # Votes and cascades, replayed from stored outputs and drawn beside the frontier.
 # compounds:
 #   cheap-first: {cascade: [small, large], min_confidence: 0.8}
+
+# `eval-platform ui` evaluates new checkpoints on the schedule; `eval-platform build` does it once.
+# checkpoints:
+#   base-7b:
+#     pattern: runs/base-7b/checkpoint-*
+#     tasks: [arc_easy, gsm8k]
+#     schedule: "*/15 * * * *"
+#     command: [lm_eval, --model, hf, --model_args, "pretrained={checkpoint}", --tasks, "{task}",
+#               --log_samples, --output_path, "{output}"]
+
+# Folders to watch beside inbox/, and where to post new trouble.
+# inbox: {folders: [/mnt/evals]}
+# webhook: {url_env: EVALS_WEBHOOK_URL}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from eval_platform.config.load import load_config
 from eval_platform.config.model import Config
@@ -39,8 +40,17 @@ class Ingested:
     """Files in the folders that are no logs."""
 
 
+@dataclass(frozen=True)
+class Evaluated:
+    """What is known of the checkpoint that a log was made from."""
+
+    revision: str
+    checkpoint: dict[str, Any]
+
+
 @dataclass
 class _ReadLog:
+    path: Path
     source: Source
     runs: list[LoggedRun]
     n_items: dict[str, int]
@@ -80,6 +90,8 @@ def ingest_logs(
     *,
     add: Addition | None = None,
     replace: bool = False,
+    evaluated: Evaluated | None = None,
+    revives_purged: bool = True,
 ) -> Ingested:
     result = Ingested()
     if not logs:
@@ -96,10 +108,12 @@ def ingest_logs(
                 read.append(outcome)
             report_progress(f"Reading logs: {number} of {len(logs)} done")
         for entry in sorted(read, key=lambda entry: entry.logged_at):
-            _record(journal, entry, add, replace, result)
+            if not revives_purged and any(_run_id(run) in journal.purged for run in entry.runs):
+                result.errors.append(_refuse_purged(project, entry))
+            else:
+                _record(journal, entry, add, replace, result, evaluated)
         # A log that brought no new run is not kept, since a purge would not find it.
-        recorded = {sha256 for arrival in journal.arrivals.values() for _, sha256 in arrival.source.files}
-        for sha256 in stored_originals(project.store) - originals - recorded:
+        for sha256 in stored_originals(project.store) - originals - journal.originals():
             original_path(project.store, sha256).unlink()
     return result
 
@@ -140,7 +154,7 @@ def _read_and_keep(
     for run in runs:
         save_header(folder / f"{run.rows_key}.parquet", run.header)
     source = Source(key, log.format, log.path.name, files, asdict(options))
-    return _ReadLog(source, runs, _count_items([folder / f"{run.rows_key}.parquet" for run in runs]))
+    return _ReadLog(log.path, source, runs, _count_items([folder / f"{run.rows_key}.parquet" for run in runs]))
 
 
 def _as_input_error(error: InputError | OSError, log: Log, copy: Log) -> InputError:
@@ -182,12 +196,28 @@ def _run_id(run: LoggedRun) -> str:
     return digest(header.system, header.task, run.rows_digest, header.settings, versions)
 
 
-def _record(journal: Journal, entry: _ReadLog, add: Addition | None, replace: bool, result: Ingested) -> None:
+def _refuse_purged(project: Project, entry: _ReadLog) -> InputError:
+    for run in entry.runs:
+        for path in rows_folder(project).glob(f"{run.rows_key}.*"):
+            path.unlink()
+    return InputError(entry.path, "holds a run that was purged. Delete the file, or `ingest` it to bring the run back.")
+
+
+def _record(
+    journal: Journal,
+    entry: _ReadLog,
+    add: Addition | None,
+    replace: bool,
+    result: Ingested,
+    evaluated: Evaluated | None,
+) -> None:
     new, moved = [], []
     for run in entry.runs:
         header = run.header
         assert header.system is not None
         assert header.task is not None
+        if evaluated:
+            header.settings = header.settings | {"revision": evaluated.revision}
         stored = StoredRun(
             _run_id(run),
             run.rows_key,
@@ -198,6 +228,7 @@ def _record(journal: Journal, entry: _ReadLog, add: Addition | None, replace: bo
             header.harness_version,
             entry.n_items.get(run.rows_key, 0),
             header.settings,
+            evaluated.checkpoint if evaluated else None,
         )
         known = journal.arrivals.get(stored.run_id)
         if known is None or stored.run_id in journal.purged:

@@ -95,6 +95,8 @@ class _Namer:
         own = dict(run.settings)
         if run.arrivals[0].add and not run.arrivals[0].run.settings:
             own = held | own  # a plain table of reruns does not repeat the harness's settings
+        elif run.arrivals[0].add and lineage and lineage[-1].arrivals[0].run.checkpoint:
+            own.setdefault("revision", held["revision"])  # no harness logs the digest of the weights
         if (revision := self.revision_of(run)) and "revision" in own:
             held["revision"] = revision
         ignored = {key for key in ("model", "harness") if key not in held or key not in own}

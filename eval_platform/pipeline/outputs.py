@@ -1,6 +1,7 @@
 """The last two steps of a build. Each first does whatever it needs that is stale. The caller holds the lock."""
 
 from eval_platform.pipeline.plan import Plan
+from eval_platform.pipeline.purging import finish_purge
 from eval_platform.warehouse.location import PublishedCopy
 from eval_platform.warehouse.pruning import prune
 from eval_platform.warehouse.publishing import publish
@@ -12,6 +13,7 @@ def ensure_published(plan: Plan) -> PublishedCopy:
     if copy is None or plan.is_warehouse_stale():
         copy = publish(plan)
         prune(plan)
+    finish_purge(plan)
     return copy
 
 

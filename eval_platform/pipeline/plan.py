@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from eval_platform.config.load import load_config
 from eval_platform.config.lock import Lock, load_lock
@@ -73,6 +74,10 @@ def rows_folder(project: Project) -> Path:
     return project.derived / "rows" / code_digest("readers")
 
 
+def trouble_file(project: Project) -> Path:
+    return project.derived / "automation" / "trouble.json"
+
+
 @dataclass
 class Plan:
     project: Project
@@ -126,7 +131,27 @@ class Plan:
 
     def system_of(self, run: NamedRun) -> System:
         """A variant published as `NAME~hash` has its own entry in the config, or else that of `NAME`."""
-        return self.config.systems.get(run.system) or self.config.system(run.declared_system)
+        system = self.config.systems.get(run.system) or self.config.system(run.declared_system)
+        if found := self._checkpoints.get(run.system):
+            step = found["step"] if system.step is None else system.step
+            return system.model_copy(update={"model": system.model or found["model"], "step": step})
+        return system
+
+    @cached_property
+    def _checkpoints(self) -> dict[str, dict[str, Any]]:
+        """What scheduled evaluations recorded, by system."""
+        return {run.system: found for run in self.candidates if (found := run.arrivals[0].run.checkpoint)}
+
+    @cached_property
+    def trouble(self) -> list[dict[str, Any]]:
+        """The failed checks of unattended work, as last surveyed."""
+        path = trouble_file(self.project)
+        return json.loads(path.read_bytes()) if path.exists() else []
+
+    @property
+    def build_folder(self) -> Path:
+        """Incremental models hold only while the code does, and a database keeps deleted rows that a purge must not."""
+        return self.project.derived / "build" / f"{self.code_key}-{len(self.journal.purged_sources)}"
 
     def rows_version(self, system: str) -> str:
         return digest([self.files[run.run_id].rows.parts[-2:] for run in self.systems.get(system, [])])
@@ -150,6 +175,7 @@ class Plan:
             [(run.run_id, run.system, run.is_removed, run.arrivals[-1].at) for run in self.runs],
             sorted(self.journal.purged),
             entry_names(self.project.store, "promotion"),
+            self.trouble,
             [files.judged_key for files in self.files.values()],
             [(path.relative_to(self.project.store), path.read_bytes()) for path in others],
         )

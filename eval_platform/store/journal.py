@@ -38,6 +38,8 @@ class StoredRun:
     harness_version: str | None
     n_items: int
     settings: dict[str, str]
+    checkpoint: dict[str, Any] | None = None
+    """For a scheduled evaluation: its series as `model`, its `step`, and the `task` that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,16 @@ class Journal:
     arrivals: dict[str, Arrival] = field(default_factory=dict)
     """By run id, in order of arrival. A run that was ingested again with other flags stands at its last place."""
     removed: set[str] = field(default_factory=set)
+    removed_at: dict[str, str] = field(default_factory=dict)
+    """When each run was last removed or purged."""
     purged: set[str] = field(default_factory=set)
     purged_sources: list[Source] = field(default_factory=list)
     last_entry: int = 0
+
+    def originals(self) -> set[str]:
+        """The hashes of the files that the runs need, but for the purged."""
+        kept = (arrival for run_id, arrival in self.arrivals.items() if run_id not in self.purged)
+        return {sha256 for arrival in kept for _, sha256 in arrival.source.files}
 
     def record_ingest(self, source: Source, runs: Iterable[StoredRun], add: Addition | None, replace: bool) -> None:
         self._append("ingest", source=asdict(source), runs=[asdict(run) for run in runs], add=add, replace=replace)
@@ -91,6 +100,7 @@ class Journal:
             self.removed.difference_update(entry["run_ids"])
         else:
             self.removed.update(entry["run_ids"])
+            self.removed_at |= dict.fromkeys(entry["run_ids"], entry["at"])
             if entry["kind"] == "purge":
                 self.purged.update(entry["run_ids"])
                 self.purged_sources += [self.arrivals[run_id].source for run_id in entry["run_ids"]]

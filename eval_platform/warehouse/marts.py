@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from eval_platform.database import connect, identifier, records
@@ -39,13 +38,8 @@ class Built:
             raise BlockedError(f"Nothing was published; the last warehouse stays. dbt's audit failed:\n{details}")
 
 
-def build_folder(plan: Plan) -> Path:
-    """Incremental models hold only while the code does, so each version of it has its own database."""
-    return plan.project.derived / "build" / plan.code_key
-
-
 def ensure_landed(plan: Plan) -> Landed:
-    folder = build_folder(plan)
+    folder = plan.build_folder
     if (stamp := _read_stamp(plan, "landed")) and not plan.stale_systems():
         return Landed([CheckResult(**result) for result in stamp["results"]], stamp["files"])
     for name in ("built", "landed"):
@@ -75,7 +69,7 @@ def ensure_landed(plan: Plan) -> Landed:
 
 
 def ensure_built(plan: Plan, on_line: Callable[[str], object] = lambda _: None) -> Built:
-    folder = build_folder(plan)
+    folder = plan.build_folder
     if (folder / "unfinished").exists():
         (folder / "landed.json").unlink(missing_ok=True)
     raise_if_blocked(ensure_landed(plan).results)
@@ -94,7 +88,7 @@ def is_built(plan: Plan) -> bool:
 
 
 def _read_stamp(plan: Plan, name: str) -> dict[str, Any] | None:
-    path = build_folder(plan) / f"{name}.json"
+    path = plan.build_folder / f"{name}.json"
     stamp: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
     is_current = stamp.get("for") == [plan.build_key, str(plan.project.root)] and (path.parent / DATABASE).exists()
     return stamp if is_current else None
@@ -102,4 +96,4 @@ def _read_stamp(plan: Plan, name: str) -> dict[str, Any] | None:
 
 def _write_stamp(plan: Plan, name: str, content: dict[str, Any]) -> None:
     stamp = {"for": [plan.build_key, str(plan.project.root)]} | content
-    write_atomically(build_folder(plan) / f"{name}.json", json.dumps(stamp))
+    write_atomically(plan.build_folder / f"{name}.json", json.dumps(stamp))

@@ -12,13 +12,16 @@ KEPT_COPIES = 3
 
 
 def prune(plan: Plan, *, is_purging: bool = False) -> None:
-    """Needs the lock. A purge spares no old copy, even one that somebody has open."""
+    """Needs the lock. A purge spares no copy from before it, even the current one or one that somebody has open."""
     project, current = plan.project, current_copy(plan.project)
+    if is_purging and current and current.publish_key != plan.publish_key:
+        project.warehouse.unlink()
+        current = None
     copies = sorted(filter(None, map(load_copy, copies_folder(project).glob("*"))), key=lambda copy: copy.published_at)
     recent = [] if is_purging else copies[-KEPT_COPIES:]
     kept = [copy for copy in copies if copy == current or copy in recent or (not is_purging and _is_open(copy))]
 
-    needed = {project.derived / "build" / plan.code_key, *(copy.folder for copy in kept)}
+    needed = {plan.build_folder, *(copy.folder for copy in kept)}
     for copy in kept:
         for path in (project.derived / path for view in copy.files.values() for path in view["paths"]):
             needed |= {path, path.parent}
@@ -41,17 +44,11 @@ def prune(plan: Plan, *, is_purging: bool = False) -> None:
         for path in project.derived.glob(pattern):
             if path not in needed:
                 _delete(path)
-    _prune_store(plan)
-
-
-def _prune_store(plan: Plan) -> None:
-    """What a killed ingest left behind, and the originals of purged runs."""
-    arrivals = (arrival for run_id, arrival in plan.journal.arrivals.items() if run_id not in plan.journal.purged)
-    stored = {sha256 for arrival in arrivals for _, sha256 in arrival.source.files}
-    purged = {sha256 for source in plan.journal.purged_sources for _, sha256 in source.files} - stored
-    for path in (plan.project.store / "sources").glob("*"):
-        if path.suffix == PARTIAL_SUFFIX or path.stem in purged:
-            _delete(path)
+    # What a killed writer left behind.
+    for folder in (project.store, project.report.parent):
+        for path in folder.rglob(f".*{PARTIAL_SUFFIX}"):
+            if is_purging or path.parent.name in ("sources", "journal"):
+                _delete(path)
 
 
 def _delete(path: Path) -> None:

@@ -29,7 +29,7 @@ def publish(plan: Plan) -> PublishedCopy:
     from eval_platform.diagnosis.tables import create_diagnosis_tables
     from eval_platform.warehouse.dbt_runner import DATABASE
     from eval_platform.warehouse.dictionary import describe
-    from eval_platform.warehouse.marts import build_folder, ensure_built, ensure_landed
+    from eval_platform.warehouse.marts import ensure_built, ensure_landed
 
     project = plan.project
     if project.warehouse.exists() and not project.warehouse.is_symlink() and not copies_folder(project).exists():
@@ -39,7 +39,7 @@ def publish(plan: Plan) -> PublishedCopy:
     files = ensure_landed(plan).files
     copy = PublishedCopy(_fresh_folder(project), str(project.root), plan.publish_key, now(), judged_keys, files)
     with connect() as db:
-        db.execute(f"attach {literal(build_folder(plan) / DATABASE)} as built (read_only)")
+        db.execute(f"attach {literal(plan.build_folder / DATABASE)} as built (read_only)")
         attach_new(db, copy.own)
         create_file_views(db, project.derived, files)
         marts = "database_name = 'built' and schema_name = 'main'"

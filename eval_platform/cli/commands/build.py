@@ -7,19 +7,26 @@ from eval_platform.cli.options import current_project, project_option
 
 @click.command()
 @click.option("--strict", is_flag=True, help="Exit 1 if any run is quarantined.")
+@click.option("--retry-failed", is_flag=True, help="Also run the checkpoints' evaluations that were given up.")
 @project_option
-def build(strict: bool) -> None:
+def build(strict: bool, retry_failed: bool) -> None:
     """Bring the warehouse and the report up to date.
 
-    Only stale work is redone. A suite or gate that differs from its frozen version blocks publishing.
+    It first ingests the inbox and evaluates new checkpoints. Only stale work is redone. A suite or gate that differs
+    from its frozen version blocks publishing.
     """
+    from eval_platform.automation.once import gather_once
     from eval_platform.cli.building import build_project
     from eval_platform.cli.summary import show_summary
+    from eval_platform.cli.terminal import showing_progress
     from eval_platform.errors import UserError
+    from eval_platform.pipeline.plan import make_plan
 
     project = current_project()
-    if not (project.store.is_dir() or project.config_file.exists()):
+    if not (project.store.is_dir() or project.config_file.exists() or project.inbox.is_dir()):
         raise UserError(f"There is no project in {project.root}. Start one with `eval-platform ingest PATH` or `init`.")
+    with showing_progress():
+        gather_once(make_plan(project), retry_failed=retry_failed)
     build_project(project)
     if show_summary(project) and strict:
         sys.exit(1)

@@ -1,10 +1,11 @@
 import json
+from pathlib import Path
 from typing import Any
 
 import click
 
 from eval_platform.cli.options import current_project, project_option
-from eval_platform.cli.terminal import count, format_table, show
+from eval_platform.cli.terminal import count, format_table, say, show
 from eval_platform.project import Project
 
 MAX_RUNS = 60
@@ -16,10 +17,21 @@ MAX_NAMED = 10
 @click.option(
     "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True, help="The output."
 )
+@click.option(
+    "--rerun",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write the infra and missing trials to a .csv or .jsonl file, to run again and ingest with --add gaps.",
+)
 @project_option
-def status(show_all: bool, form: str) -> None:
+def status(show_all: bool, form: str, rerun: Path | None) -> None:
     """Show the runs, what is wrong with them, and what is stale."""
-    state = _gather(current_project())
+    project = current_project()
+    if rerun:
+        from eval_platform.automation.reruns import write_rerun_list
+
+        say(f"Wrote {count(write_rerun_list(project, rerun), 'trial')} to {rerun}.")
+    state = _gather(project)
     if form == "json":
         click.echo(json.dumps(state, indent=1))
     else:
@@ -27,18 +39,19 @@ def status(show_all: bool, form: str) -> None:
 
 
 def _gather(project: Project) -> dict[str, Any]:
+    from eval_platform.automation.trouble import blockers, standing_warnings, survey
+    from eval_platform.automation.webhook import last_fault
     from eval_platform.config.lock import freezables
     from eval_platform.database import fetch
     from eval_platform.pipeline.plan import make_plan
     from eval_platform.warehouse.location import current_copy
-    from eval_platform.warehouse.reading import failed_checks, open_warehouse
+    from eval_platform.warehouse.reading import open_warehouse
 
     plan, copy = make_plan(project), current_copy(project)
-    runs, failed = [], []
+    runs, found = [], survey(plan)
     if copy is not None:
         with open_warehouse(project) as db:
             runs = fetch(db, "select run_id, system, task, state, n_items, coverage, reason from runs order by arrival")
-            failed = failed_checks(db)
     built = {run["run_id"] for run in runs}
     runs += [
         {"run_id": run.run_id, "system": run.system, "task": run.task, "state": "not built"}
@@ -49,8 +62,10 @@ def _gather(project: Project) -> dict[str, Any]:
     entries = freezables(plan.config, plan.lock)
     return {
         "runs": runs,
-        "failed_checks": failed,
-        "blocked": [entry.change for entry in entries if entry.change],
+        "failed_checks": standing_warnings(project, found.trouble),
+        "waiting": found.waiting,
+        "webhook_fault": last_fault(plan),
+        "blocked": blockers(plan),
         "unfrozen": [f"{entry.kind} {entry.name}" for entry in entries if entry.frozen is None],
         "published_at": copy and copy.published_at,
         "stale": {
@@ -78,9 +93,12 @@ def _show(state: dict[str, Any], show_all: bool) -> None:
         show(f"{count(hidden, 'other run')}; see --all.")
     if not state["runs"]:
         show("There are no runs yet. Add some with `eval-platform ingest PATH`.")
+    waiting = state["waiting"]
     sections = {
         "Publishing is blocked": state["blocked"],
         "Warnings": [describe_failure(check) for check in state["failed_checks"]],
+        "Webhook": [state["webhook_fault"]] if state["webhook_fault"] else [],
+        "Waiting": waiting[:MAX_NAMED] + ([f"… and {len(waiting) - MAX_NAMED} more"] if waiting[MAX_NAMED:] else []),
         "Not frozen": state["unfrozen"],
     }
     for title, lines in sections.items():

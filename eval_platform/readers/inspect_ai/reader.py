@@ -36,6 +36,11 @@ class InspectReader:
             is_log = bool(_JSON_LOG.search(head[:4096])) and b'"task":' in head and b'"dataset":' in head
         return Log(self.name, path.parent, (path.name,)) if is_log else None
 
+    def is_unfinished(self, log: Log) -> bool:
+        """Inspect writes its log anew every few samples, and says in it that the run goes on."""
+        with expecting("Inspect", log.path):
+            return bool(read_log(log.path)[0].get("status", "started") == "started")
+
     def redact(self, source: Path, target: Path) -> bool:
         with expecting("Inspect", source):
             return redact_log(source, target)

@@ -37,6 +37,15 @@ class LmEvalReader:
                 return Log(self.name, path.parent, (other.name, *samples))
         return Log(self.name, path.parent, (path.name,))
 
+    def is_unfinished(self, log: Log) -> bool:
+        """Whether the results file, or the samples of one of its tasks, may be still to come."""
+        if _is_samples(read_head(log.path)):
+            return True
+        with expecting(HARNESS, log.path):
+            results = Results(log_json.load(log.path), _stamp(log.path.name))
+            files = _files_by_task(log, results)
+            return any(subject.name not in files for _, subjects in results.tasks() for subject in subjects)
+
     def redact(self, source: Path, target: Path) -> bool:
         with expecting(HARNESS, source):
             if not _is_samples(head := read_head(source)):

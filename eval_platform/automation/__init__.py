@@ -1,0 +1,1 @@
+"""Unattended work as plain functions: the inbox, checkpoints, trouble and removal."""

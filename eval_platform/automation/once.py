@@ -1,0 +1,30 @@
+"""What the sensor and the schedule do, done once, for those who use cron or CI."""
+
+import time
+
+from eval_platform.automation.backlog import lacking
+from eval_platform.automation.checkpoints import find_checkpoints
+from eval_platform.automation.inbox import look, take_inbox
+from eval_platform.pipeline.plan import Plan
+from eval_platform.progress import report_progress
+
+
+def gather_once(plan: Plan, *, retry_failed: bool = False) -> None:
+    """Ingest the inbox and evaluate the checkpoints. There is no later look, so what has just landed is waited for."""
+    project, config = plan.project, plan.config
+    arrivals = look(project, config, time.time())
+    waits = [arrivals.changed_at[path] + config.inbox.quiet_s - time.time() for path in arrivals.moving]
+    waits = [min(wait, config.inbox.quiet_s) for wait in waits] + [
+        min(evaluation.checkpoint.settles_at() - time.time(), evaluation.checkpoint.series.quiet_s)
+        for evaluation in lacking(project, plan.journal, find_checkpoints(project, config))
+        if evaluation.checkpoint.lacks is None
+    ]
+    if (wait := max(waits, default=0)) > 0:
+        report_progress(f"Waiting {wait:.0f} s, to be sure that the newest files are complete")
+        time.sleep(wait + 0.05)
+    if arrivals.ready or arrivals.moving:
+        take_inbox(project, config)
+    if finished := [c for c in find_checkpoints(project, config) if c.is_finished(time.time())]:
+        from eval_platform.automation.evaluations import evaluate
+
+        evaluate(project, finished, retry_failed=retry_failed, on_event=report_progress)

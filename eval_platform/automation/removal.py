@@ -1,0 +1,87 @@
+"""Withdraws runs, brings them back, or purges them. The caller holds the project's lock."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eval_platform.errors import UserError, suggest
+from eval_platform.hashing import digest, file_digest
+from eval_platform.pipeline.lineages import NamedRun, name_runs
+from eval_platform.pipeline.plan import Plan
+from eval_platform.pipeline.raw import KEPT_ROWS, ensure_arrival_rows
+from eval_platform.store.journal import Arrival, Source
+from eval_platform.store.sources import keep_original
+
+_MIN_ID_CHARS = 6
+
+
+def choose(plan: Plan, names: Sequence[str], task: str | None = None, *, is_undo: bool = False) -> list[Arrival]:
+    """The stored runs that `names` stand for. Each is a system, or a run's id or its start."""
+    chosen: dict[str, Arrival] = {}
+    for name in names:
+        runs = _named(plan.runs, name)
+        if is_undo or not runs:
+            # A removed run has given up its `NAME~hash`, and a combined one its id.
+            runs += _named(name_runs(replace(plan.journal, removed=set()), plan.config, plan.lock), name)
+        if not runs:
+            raise UserError(f"No system or run is named '{name}'. {suggest(name, {run.system for run in plan.runs})}")
+        if task is not None and task not in (tasks := {run.task for run in runs}):
+            raise UserError(f"'{name}' has no run on '{task}'. {suggest(task, tasks)}")
+        arrivals = {a.run.run_id: a for run in runs if task in (None, run.task) for a in run.arrivals}
+        chosen |= _last_removed(plan, name, arrivals) if is_undo else arrivals
+    return list(chosen.values())
+
+
+def _named(runs: list[NamedRun], name: str) -> list[NamedRun]:
+    if of_system := [run for run in runs if run.system == name]:
+        return of_system
+    found = [run for run in runs if len(name) >= _MIN_ID_CHARS and run.run_id.startswith(name)]
+    if len(found) > 1:
+        raise UserError(f"Several runs' ids start with '{name}'. Give more of it.")
+    return found
+
+
+def _last_removed(plan: Plan, name: str, arrivals: dict[str, Arrival]) -> dict[str, Arrival]:
+    """Undoing a system's removal must not bring back a bad run that was removed before it."""
+    journal = plan.journal
+    removed = {run_id: journal.removed_at[run_id] for run_id in arrivals.keys() & (journal.removed - journal.purged)}
+    if not removed:
+        is_purged = arrivals.keys() & journal.purged
+        raise UserError(f"'{name}' was purged. Ingest its log again." if is_purged else f"'{name}' is not removed.")
+    return {run_id: arrival for run_id, arrival in arrivals.items() if removed.get(run_id) == max(removed.values())}
+
+
+def withdraw(plan: Plan, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    """Gives those that were not removed before."""
+    if standing := [arrival for arrival in arrivals if arrival.run.run_id not in plan.journal.removed]:
+        plan.journal.record_withdrawal("remove", [arrival.run.run_id for arrival in standing])
+    return standing
+
+
+def restore(plan: Plan, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    plan.journal.record_withdrawal("restore", [arrival.run.run_id for arrival in arrivals])
+    return list(arrivals)
+
+
+def purge(plan: Plan, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    """Record the purge, for `finish_purge` to carry out. Runs that share an original get one of their own first."""
+    journal = plan.journal
+    doomed = {arrival.run.run_id: arrival for arrival in arrivals if arrival.run.run_id not in journal.purged}
+    files = {sha256 for arrival in doomed.values() for _, sha256 in arrival.source.files}
+    moved = {
+        run_id: _own_source(plan, arrival)
+        for run_id, arrival in journal.arrivals.items()
+        if run_id not in doomed
+        and run_id not in journal.purged
+        and any(sha256 in files for _, sha256 in arrival.source.files)
+    }
+    if doomed:
+        journal.record_withdrawal("purge", doomed, moved)
+    return list(doomed.values())
+
+
+def _own_source(plan: Plan, arrival: Arrival) -> Source:
+    rows, files = ensure_arrival_rows(plan, arrival), []
+    for path in (rows, rows.with_suffix(".json")):
+        files.append([path.name, sha256 := file_digest(path)])
+        keep_original(plan.project.store, path, sha256)
+    return Source(digest(KEPT_ROWS, files), KEPT_ROWS, arrival.source.origin, files, {})

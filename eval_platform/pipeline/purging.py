@@ -1,0 +1,36 @@
+"""Erases what is left of purged runs. The journal says what is owed, so the next build ends a purge cut short."""
+
+import shutil
+
+from eval_platform.hashing import digest
+from eval_platform.pipeline.plan import Plan
+from eval_platform.store.files import write_atomically
+from eval_platform.store.sources import original_path, stored_originals
+from eval_platform.warehouse.pruning import prune
+
+
+def finish_purge(plan: Plan) -> None:
+    """Needs the lock. A warehouse or report that was not built since the purge is deleted too."""
+    project, journal = plan.project, plan.journal
+    stamp, owed = project.derived / "purged.key", str(len(journal.purged_sources))
+    if not journal.purged or (stamp.exists() and stamp.read_text() == owed):
+        return
+    for sha256 in stored_originals(project.store) - journal.originals():
+        original_path(project.store, sha256).unlink()
+    prune(plan, is_purging=True)
+    if plan.is_report_stale():
+        project.report.unlink(missing_ok=True)
+    purged = [journal.arrivals[run_id].run for run_id in journal.purged]
+    for folder in (
+        *(project.store / "verdicts" / run.run_id for run in purged),
+        *(project.derived / "automation" / "evaluations" / digest(run.system) for run in purged),
+        *project.derived.glob("dagster/storage/*/compute_logs"),  # what harnesses printed
+    ):
+        if folder.exists():
+            shutil.rmtree(folder)
+    # What was worked out from two runs is kept beside one of them.
+    for memo in project.derived.glob("judged/*/memo-*"):
+        memo.unlink()
+    for log in project.derived.glob("dagster/services.log*"):
+        log.write_bytes(b"")
+    write_atomically(stamp, owed)
