@@ -21,6 +21,6 @@ def ensure_report(plan: Plan) -> PublishedCopy:
     from eval_platform.report.writer import write_report
 
     copy = ensure_published(plan)
-    write_report(copy.own, plan.project.report, plan.config)
+    write_report(plan.project, copy, plan.config)
     plan.mark_report_written(copy.publish_key)
     return copy

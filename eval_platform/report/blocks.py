@@ -6,7 +6,7 @@ from typing import Literal
 
 from eval_platform.report.scales import Scale
 
-Tone = Literal["", "good", "bad", "warn", "quiet", "accent"]
+Tone = Literal["", "good", "bad", "warn", "quiet", "accent", "minor"]
 # What the item browser opens on: any of `task`, `system`, `versus`, `slice` and `show`.
 ItemFilter = Mapping[str, str]
 
@@ -23,6 +23,8 @@ class Cell:
     """A heat map's class, from `scales.shade` or `scales.signed_shade`."""
     opens_items: bool = False
     """A link to the item browser, under the filters of the cell's table, column and row together."""
+    link: str = ""
+    """A file beside the report. Never a user's text."""
 
 
 @dataclass(slots=True)
@@ -37,6 +39,8 @@ class Span:
     """Where the value moved from, drawn hollow."""
     is_bar: bool = False
     """A bar from zero instead of a dot."""
+    points: float = 0
+    """If not zero, a triangle that points towards this sign, so that a finding does not rest on colour."""
 
 
 @dataclass(slots=True)
@@ -49,7 +53,7 @@ class Stack:
 @dataclass(slots=True)
 class Column:
     title: str
-    kind: Literal["name", "text", "number", "plot", "heat"] = "number"
+    kind: Literal["name", "text", "number", "plot", "heat", "rank"] = "number"
     scale: Scale | None = None
     items: ItemFilter | None = None
     swatch: str = ""

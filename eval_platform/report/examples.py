@@ -1,176 +1,148 @@
-"""The items and answers that the report carries for its item browser, sampled to fit a budget of bytes."""
+"""What the item browser holds: as many items and answers as fit a budget of bytes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import json
+from collections.abc import Iterator, Sequence
 
-from eval_platform.database import Row, literal
+from eval_platform.database import Row
+from eval_platform.report.pairs import pairs_of
 from eval_platform.report.published import Published, grouped
-from eval_platform.report.rendering import compact_json, size_of
+from eval_platform.report.rendering import script_data, size_of
+from eval_platform.report.sampling import Sampler
+from eval_platform.report.tables import slice_label
 from eval_platform.report.wording import count, significant
 
 MOST_TASKS = 60
 MOST_ITEMS = 2_000
-MOST_ANSWERS = 60_000
-# Reading outputs is what takes time, so only the systems that matter most have theirs shown.
-MOST_SYSTEMS_WITH_TEXT = 24
-MOST_TEXT_ROWS = 1_000_000
+MOST_ANSWERS = 40_000
 MOST_PAIRS = 3
-FLIPS_PER_PAIR = 40
-LONGEST_TEXT = 1_500
+# Reading is what takes time, so of a large project only the systems that matter most are read, and fewer for text.
+MOST_ROWS = 2_500_000
+MOST_TEXT_ROWS = 300_000
+MOST_FILES = 1_000
+MOST_TEXT_FILES = 150
 
-Pair = tuple[str, str]
 
-
-def examples(published: Published, pairs: Sequence[Pair], budget: int) -> list[dict[str, Any]]:
-    """An entry per task. `pairs` are the comparisons whose flipped items should be among the examples."""
+def examples(published: Published, budget: int) -> Row:
+    """An entry per task, and each suite as a list of them."""
     runs = grouped(published.runs, "task")
     tasks = list(dict.fromkeys([*(task for scope in published.scopes for task in scope.tasks), *runs]))[:MOST_TASKS]
+    pairs = [
+        (row["baseline"], row["candidate"]) for scope in published.scopes[:1] for row in pairs_of(published, scope)
+    ]
     entries = []
     for position, task in enumerate(tasks):
-        sample = _Sample(published, task, {run["system"]: run for run in runs[task]}, pairs, len(tasks))
-        entries.append(sample.entry(budget // (len(tasks) - position)))
-        budget -= size_of(compact_json(entries[-1]))
-    return entries
-
-
-def _clipped(column: str) -> str:
-    """A long text keeps both ends, since the question or the final answer is often last."""
-    half = LONGEST_TEXT // 2
-    shortened = f"left({column}, {half}) || e'\\n[… shortened …]\\n' || right({column}, {half})"
-    return f"if(length({column}) > {LONGEST_TEXT}, {shortened}, {column})"
-
-
-@dataclass
-class _Sample:
-    published: Published
-    task: str
-    runs: dict[str, Row]
-    pairs: Sequence[Pair]
-    n_tasks: int
-
-    def entry(self, budget: int) -> dict[str, Any]:
-        systems = [system for system in self.published.systems if system in self.runs]
-        pairs = [pair for pair in self.pairs if set(pair) <= set(systems)][:MOST_PAIRS]
-        total = max(run["n_items"] for run in self.runs.values())
-        with_text = self._systems_with_text(systems, pairs, total)
-        ids = self._item_ids(pairs, total)
-        verdicts, texts = self._verdicts(ids), self._texts(ids, with_text)
-
-        items: list[Row] = []
-        pool: dict[tuple[Any, ...], int] = {}
-        answers: list[Row] = []
-        indexes: dict[str, list[int]] = {system: [] for system in systems}
-        for item_id in ids:
-            if items and budget <= 0:
-                break
-            items.append(_item(item_id, verdicts[item_id], texts.get(item_id, {})))
-            budget -= size_of(compact_json(items[-1])) + 5 * len(systems)
-            for system in systems:
-                if (verdict := verdicts[item_id].get(system)) is None:
-                    indexes[system].append(-1)
-                    continue
-                answer = _answer(verdict, texts.get(item_id, {}).get(system))
-                if (key := tuple(answer.values())) not in pool:
-                    pool[key] = len(answers)
-                    answers.append(answer)
-                    budget -= size_of(compact_json(answer))
-                indexes[system].append(pool[key])
-
-        order = sorted(range(len(items)), key=lambda index: (len(ids[index]) * ids[index].isdigit(), ids[index]))
-        return {
-            "name": self.task,
-            "note": self._note(len(items), total, bool(pairs), len(with_text), len(systems)),
-            "items": [items[index] for index in order],
-            "answers": answers,
-            "systems": [{"name": name, "answers": [indexes[name][index] for index in order]} for name in systems],
+        entries.append(_entry(published, task, runs[task], pairs, len(tasks), budget // (len(tasks) - position)))
+        budget -= size_of(script_data(entries[-1]))
+    suites = [
+        {
+            "name": scope.label,
+            "members": [
+                {"task": member["task"], "slice": slice_label(member["slice_key"], member["slice_value"])}
+                for member in published.members[scope.name]
+                if member["task"] in tasks
+            ],
         }
-
-    def _systems_with_text(self, systems: list[str], pairs: Sequence[Pair], total: int) -> list[str]:
-        if not self.published.shows_text(self.task):
-            return []
-        affordable = max(2, MOST_TEXT_ROWS // (max(total, 1) * self.n_tasks))
-        compared = (system for pair in pairs for system in pair)
-        return list(dict.fromkeys([*compared, *systems]))[: min(MOST_SYSTEMS_WITH_TEXT, affordable)]
-
-    def _of(self, systems: Sequence[str]) -> str:
-        return f"run_id in ({', '.join(literal(self.runs[system]['run_id']) for system in systems)})"
-
-    def _item_ids(self, pairs: Sequence[Pair], total: int) -> list[str]:
-        """In the order in which they get a place: a fixed random one, with flipped items at every other place."""
-        most = max(10, min(MOST_ITEMS, MOST_ANSWERS // (len(self.runs) * self.n_tasks)))
-        widest = {run["basis"]: system for system, run in self.runs.items()}
-        drawn = self.published.column(
-            f"""select item_id from judged_items where {self._of(list(widest.values()))}
-            group by item_id order by hash(item_id), item_id limit {most}"""
-        )
-        flipped = [
-            item_id
-            for baseline, candidate in pairs
-            if len(drawn) < total
-            for item_id in self.published.column(
-                f"""select item_id from judged_items where {self._of([baseline, candidate])} group by item_id
-                having avg(score) filter ({self._of([baseline])}) <> avg(score) filter ({self._of([candidate])})
-                order by hash(item_id), item_id limit {min(FLIPS_PER_PAIR, most // 2)}"""
-            )
-        ]
-        places = sorted([*enumerate(drawn), *enumerate(flipped)], key=lambda place: place[0])
-        return list(dict.fromkeys(item_id for _, item_id in places))
-
-    def _verdicts(self, ids: list[str]) -> dict[str, dict[str, Row]]:
-        """By item and system: the first trial's verdict, with the mean score over all trials."""
-        rows = self.published.rows(
-            f"""select item_id, system, status, stage, trial, left(extracted, 200) as extracted,
-                avg(score) over item as score, count(*) over item as n_trials
-            from judged_items
-            where {self._of(list(self.runs))} and item_id in (select unnest({literal(ids)}::varchar[]))
-            window item as (partition by system, item_id)
-            qualify trial = min(trial) over item"""
-        )
-        return _by_item_and_system(rows)
-
-    def _texts(self, ids: list[str], systems: list[str]) -> dict[str, dict[str, Row]]:
-        if not systems:
-            return {}
-        rows = self.published.rows(
-            f"""select item_id, system, trial, {_clipped("input")} as input, {_clipped("output")} as output,
-                {_clipped("array_to_string(reference, ' | ')")} as reference
-            from raw_outputs where {self._of(systems)} and item_id in (select unnest({literal(ids)}::varchar[]))
-            qualify trial = min(trial) over (partition by system, item_id) order by system"""
-        )
-        return _by_item_and_system(rows)
-
-    def _note(self, shown: int, total: int, has_flips: bool, n_with_text: int, n_systems: int) -> str:
-        notes = []
-        if shown < total:
-            extra = ", with extra flipped ones, so do not count from them" if has_flips else ""
-            notes.append(f"They are a random sample of the task's {count(total, 'item')}{extra}.")
-        if not n_with_text:
-            notes.append("Their text is left out of this report.")
-        elif n_with_text < n_systems:
-            notes.append(f"Outputs are included for {n_with_text} of {n_systems} systems: the compared and the best.")
-        return " ".join(notes)
+        for scope in published.scopes
+        if scope.kind == "suite" and set(scope.tasks) & set(tasks)
+    ]
+    return {"tasks": entries, "suites": suites} if entries else {}
 
 
-def _by_item_and_system(rows: list[Row]) -> dict[str, dict[str, Row]]:
-    return {item: {row["system"]: row for row in own} for item, own in grouped(rows, "item_id").items()}
+def _entry(
+    published: Published, task: str, runs: list[Row], pairs: Sequence[tuple[str, str]], n_tasks: int, budget: int
+) -> Row:
+    ranked = {run["system"]: run for run in published.in_order(runs, task)}
+    pairs = [pair for pair in pairs if set(pair) <= set(ranked)][:MOST_PAIRS]
+    n_rows = n_tasks * max(run["n_trials"] for run in runs)
+    important = list(dict.fromkeys([*(system for pair in pairs for system in pair), *ranked]))
+    systems = important[: max(2, min(MOST_ROWS // n_rows, MOST_FILES // n_tasks))]
+    with_text = systems[: max(2, min(MOST_TEXT_ROWS // n_rows, MOST_TEXT_FILES // n_tasks))] * published.shows_text(
+        task
+    )
+
+    sampler = Sampler(published, task, {system: ranked[system] for system in systems})
+    most = max(20, min(MOST_ITEMS, MOST_ANSWERS // (len(systems) * n_tasks)))
+    ids = sampler.item_ids([pair for pair in pairs if set(pair) <= set(systems)], most)
+    verdicts = sampler.verdicts(ids)
+    outputs = {system: sampler.outputs(system, verdicts) for system in with_text}
+    questions = sampler.questions(ids) if with_text else {}
+
+    items: list[Row] = []
+    # Many answers are alike, so each distinct one is stored once, and an item holds an index per system.
+    pool: dict[str, int] = {}
+    systems = [system for system in ranked if system in systems]
+    for item_id in ids:
+        if items and budget <= 0:
+            break
+        texts = {system: own[item_id] for system, own in outputs.items() if item_id in own}
+        first = verdicts[item_id][next(iter(texts or [s for s in systems if s in verdicts[item_id]]))]
+        sources = [*filter(None, [questions.get(item_id)]), *texts.values()]
+        item = _item(first, sources) | {"answers": []}
+        for system in systems:
+            verdict = verdicts[item_id].get(system)
+            answer = json.dumps(verdict and _answer(verdict, texts.get(system), first))
+            if answer not in pool:
+                pool[answer] = len(pool)
+                budget -= size_of(script_data(json.loads(answer)))
+            item["answers"].append(pool[answer])
+        items.append(item)
+        budget -= size_of(script_data(item))
+
+    total = max(run["n_assigned_items"] for run in runs)
+    return {
+        "name": task,
+        "total": total,
+        "note": " ".join(_notes(len(runs), len(systems), len(with_text))),
+        "systems": systems,
+        "items": sorted(items, key=lambda item: (len(item["id"]) * item["id"].isdigit(), item["id"])),
+        "answers": [json.loads(answer) for answer in pool],
+    }
 
 
-def _item(item_id: str, verdicts: dict[str, Row], texts: dict[str, Row]) -> Row:
-    def first(column: str) -> str | None:
-        return next((row[column] for row in texts.values() if row[column]), None)
+def _notes(n_systems: int, n_shown: int, n_with_text: int) -> Iterator[str]:
+    if n_shown < n_systems:
+        yield f"This file holds the verdicts of {n_shown} of {count(n_systems, 'system')}: the compared and the best."
+    if not n_with_text:
+        yield "Item text is left out of this report."
+    elif n_with_text < n_shown:
+        yield f"Outputs are included for {n_with_text} systems."
 
-    return {"id": item_id, "slices": [], "input": first("input"), "reference": first("reference")}
+
+def _item(verdict: Row, sources: list[Row]) -> Row:
+    question, reference, choices = (
+        next((source[column] for source in sources if source[column]), None)
+        for column in ("input", "reference", "choices")
+    )
+    options = json.loads(choices or "{}")
+    if not all(str(option) in (question or "") for option in options.values()):
+        question = "\n".join(filter(None, [question, *(f"{letter}. {option}" for letter, option in options.items())]))
+    if sources and verdict["corrected_reference"]:
+        reference = f"{verdict['corrected_reference']} (corrected)"
+    slices = json.loads(verdict["slices"] or "{}")
+    labels = [slice_label(key, value) for key, value in slices.items() if value is not None]
+    return {"id": verdict["item_id"], "slices": labels, "input": question, "reference": reference}
 
 
-def _answer(verdict: Row, text: Row | None) -> Row:
+def _answer(verdict: Row, text: Row | None, shown: Row) -> Row:
+    """`kinds` are what the browser filters on. Whatever might quote the item is left out with its text."""
+    kinds = [verdict["status"], verdict["failure_class"], verdict["failure_cause"]]
+    kinds += ["truncated"] * bool(verdict["is_truncated"]) + ["unresolved"] * (verdict["stage"] == "unresolved")
+    if None not in (strict := verdict["strict_score"], recovered := verdict["recovered_score"]):
+        kinds += ["recovered"] * (recovered == 1 > strict) + ["doubted"] * (strict == 1 > recovered)
     notes = []
     if verdict["n_trials"] > 1:
-        notes.append(f"The first of {verdict['n_trials']} trials; mean score {significant(verdict['score'], 2)}")
+        notes.append(f"The worst of {verdict['n_trials']} trials, whose mean is {significant(verdict['score'], 2)}")
+    elif verdict["score"] not in (0, 1, None):
+        notes.append(f"Score {significant(verdict['score'], 2)}")
+    if None not in (verdict["item_hash"], shown["item_hash"]) and verdict["item_hash"] != shown["item_hash"]:
+        notes.append("Asked in other words, or another question")
+    if verdict["labelled_by"]:
+        notes.append("Overruled or confirmed by a label")
+    if text:
+        notes += [verdict["extracted"] and f"Read as: {verdict['extracted']}", verdict["reason"], text["error"]]
     return {
-        "status": verdict["status"],
         "score": verdict["score"],
-        "kinds": (verdict["status"],),
+        "kinds": list(dict.fromkeys(kind.replace("_", " ") for kind in kinds if kind)),
         "output": text and text["output"],
-        "note": " · ".join(notes),
+        "note": " · ".join(filter(None, notes)),
     }

@@ -3,14 +3,21 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from eval_platform.config.model import Config
-from eval_platform.database import Connection, Row, fetch, literal
+from eval_platform.database import Connection, Row, fetch, literal, parquet
+from eval_platform.decisions.catalog import Catalog
+from eval_platform.decisions.comparison import compare
+from eval_platform.errors import UserError
+from eval_platform.project import Project
 from eval_platform.report.blocks import ItemFilter
 from eval_platform.report.wording import Measure
+from eval_platform.warehouse.location import PublishedCopy
 from eval_platform.warehouse.reading import failed_checks
 
 
@@ -45,18 +52,25 @@ class Scope:
         return [row for row in self.standings if row["rank"] is not None]
 
     @property
+    def phrase(self) -> str:
+        return f"the {self.name} suite" if self.kind == "suite" else self.name
+
+    @property
     def where(self) -> str:
         return f"scope = {literal(self.kind)} and name = {literal(self.name)}"
 
     @property
     def items(self) -> ItemFilter:
-        return {"task": self.tasks[0]}
+        return {"task": self.label}
 
 
 @dataclass
 class Published:
     db: Connection
+    project: Project
+    copy: PublishedCopy
     config: Config
+    _leads: dict[str, list[Row]] = field(default_factory=dict)
 
     def rows(self, query: str) -> list[Row]:
         """A number that is not finite comes back as None."""
@@ -71,6 +85,10 @@ class Published:
         return [value for (value,) in self.db.execute(query).fetchall()]
 
     @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.db, self.project)
+
+    @cached_property
     def runs(self) -> list[Row]:
         return self.rows("from runs where state = 'published' order by task, system")
 
@@ -81,8 +99,33 @@ class Published:
         return list(dict.fromkeys([*ranked, *(run["system"] for run in self.runs)]))
 
     @cached_property
+    def ablations(self) -> set[str]:
+        return {run["system"] for run in self.runs if run["is_ablation"]}
+
+    def has(self, table: str) -> bool:
+        return table in self.column("select table_name from duckdb_tables()")
+
+    @cached_property
+    def decisions(self) -> list[Row]:
+        """The newest first."""
+        return self.rows("from decisions order by sequence desc") if self.has("decisions") else []
+
+    @cached_property
     def failed_checks(self) -> list[Row]:
         return failed_checks(self.db)
+
+    def trials(self, runs: Iterable[Row]) -> str:
+        """An SQL table expression over just these runs' verdicts. The view would open every run's file."""
+        return parquet(*(self.catalog.judged(run).folder / "trials.parquet" for run in runs))
+
+    def logged(self, run: Row) -> str:
+        """The same for one run's logged rows."""
+        return parquet(self._logged_files[run["rows_key"]])
+
+    @cached_property
+    def _logged_files(self) -> dict[str, Path]:
+        paths = (self.project.derived / path for path in self.copy.files["logged_rows"]["paths"])
+        return {path.stem: path for path in paths}
 
     def shows_text(self, task: str) -> bool:
         return self.config.report.item_text and not self.config.task(task).private
@@ -124,9 +167,25 @@ class Published:
         """In the order of the leaderboards, then those that have no primary metric."""
         return list(dict.fromkeys([*(scope.name for scope in self.task_scopes), *(run["task"] for run in self.runs)]))
 
-    def in_order(self, rows: Iterable[Row], task: str | None = None) -> list[Row]:
+    def lead(self, scope: Scope) -> list[Row]:
+        """The leader less the runner-up, overall and then by slice, as `comparisons` would have them.
+
+        That table holds only the pairs that the user asked for. Nothing comes back if the two cannot be paired.
+        """
+        if scope.label not in self._leads:
+            self._leads[scope.label] = []
+            if len(scope.ranked) > 1:
+                candidate, baseline = (row["system"] for row in scope.ranked[:2])
+                correction = self.config.comparisons.correction
+                with suppress(UserError):
+                    found = compare(self.catalog, baseline, candidate, scope.kind, scope.name, correction=correction)
+                    pair = {"baseline": baseline, "candidate": candidate, "caveats": found.caveats}
+                    self._leads[scope.label] = [effect.as_row() | pair for effect in (found.overall, *found.slices)]
+        return self._leads[scope.label]
+
+    def in_order(self, rows: Iterable[Row], task: str | None = None, column: str = "system") -> list[Row]:
         """Rows that have a `system`, as the task's leaderboard or else the first one has them."""
         own = next((scope.standings for scope in self.task_scopes if scope.name == task), [])
         names = dict.fromkeys([*(row["system"] for row in own), *self.systems])
         places = {name: place for place, name in enumerate(names)}
-        return sorted(rows, key=lambda row: places.get(row["system"], len(places)))
+        return sorted(rows, key=lambda row: (places.get(row[column], len(places)), row[column]))

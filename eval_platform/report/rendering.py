@@ -16,6 +16,7 @@ from eval_platform.report.blocks import Beside, Block, Cell, Details, Span, Stac
 from eval_platform.report.scales import finite
 
 FOLDER = Path(__file__).parent
+FONT = "inter.woff2"
 STYLES = ("page.css", "tables.css", "charts.css", "items.css")
 SCRIPTS = ("dom.js", "charts.js", "tables.js", "switches.js", "items.js", "main.js")
 
@@ -30,7 +31,7 @@ def compact_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_without_blanks, allow_nan=False)
 
 
-def _script_data(value: Any) -> Markup:
+def script_data(value: Any) -> Markup:
     """JSON that cannot end its `script` element, or open a comment in it."""
     return Markup(compact_json(value).replace("<", "\\u003c"))
 
@@ -45,7 +46,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(json=compact_json, script_data=_script_data)
+    templates.filters.update(json=compact_json, script_data=script_data)
     templates.tests.update(
         cell=lambda value: isinstance(value, Cell),
         span=lambda value: isinstance(value, Span),
@@ -102,9 +103,11 @@ def _allowed(source: str) -> str:
 
 def render_page(**values: Any) -> str:
     """The whole file. Its policy lets the browser run our one script and style sheet, and fetch nothing."""
-    style, script = _bundle(STYLES), f'"use strict";\n{_bundle(SCRIPTS)}'
+    font = base64.b64encode((FOLDER / "static" / FONT).read_bytes()).decode()
+    style = _bundle(STYLES).replace(f"url({FONT})", f"url(data:font/woff2;base64,{font})")
+    script = f'"use strict";\n{_bundle(SCRIPTS)}'
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
+        "font-src data:; base-uri 'none'; form-action 'none'"
     )
     return _fill("page", style=Markup(style), script=Markup(script), policy=Markup(policy), **values)

@@ -1,10 +1,14 @@
 """The first screen: who leads and how sure that is, what the latest gate said, what is wrong with the data."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from eval_platform.report.blocks import Tone
-from eval_platform.report.published import Published
-from eval_platform.report.wording import count
+from eval_platform.report.pairs import reading
+from eval_platform.report.published import Published, Scope
+from eval_platform.report.sections.checks import finding, is_quarantine
+from eval_platform.report.sections.gates import standing
+from eval_platform.report.wording import count, listed, percent
 
 
 @dataclass
@@ -20,10 +24,101 @@ class Tile:
 @dataclass
 class Summary:
     extent: str
+    subject: str
+    """The system that the headline is about."""
     headline: str
     lede: str
     tiles: list[Tile]
 
 
 def summarise(published: Published) -> Summary:
-    return Summary(count(len(published.systems), "system"), "Results", "", [])
+    n_trials = sum(run["n_trials"] for run in published.runs)
+    counts = [count(len(published.systems), "system"), count(len(published.tasks), "task"), count(n_trials, "trial")]
+    extent = " · ".join([*counts, published.copy.published_at[:16].replace("T", " ") + " UTC"])
+    tiles = [*_gate(published), _data(published)]
+    scope = next((scope for scope in published.scopes if scope.ranked), None)
+    if scope is None:
+        lede = "The checks below say why." if published.failed_checks else "No published run has a primary metric."
+        return Summary(extent, "", "No system is ranked yet", lede, tiles)
+
+    measure, best = scope.measure, scope.ranked[0]
+    interval = measure.interval(best["ci_low"], best["ci_high"])
+    lines = [interval if best["ci_low"] is None else f"95% interval {interval}", f"on {count(best['n_items'], 'item')}"]
+    title = measure.title if len(scope.ranked) == 1 else f"Best {measure.name}"
+    tiles.insert(0, Tile(title, "leaderboard", measure.value(best["value"]), lines))
+    if len(scope.ranked) == 1:
+        headline = f"scores {measure.value(best['value'])} on {scope.phrase}"
+        lede = "It is the only ranked system there. Ingest another to compare the two on the same items."
+        return Summary(extent, best["system"], headline, lede, tiles)
+    headline, lede = _race(published, scope)
+    tiles[1:1] = _lead(published, scope)
+    return Summary(
+        extent, best["system"], headline, " ".join(filter(None, [lede, _elsewhere(published, scope)])), tiles
+    )
+
+
+def _rivals(scope: Scope) -> list[str]:
+    """Those that could be first, by the rank intervals, which allow for the leader being picked from many."""
+    return [row["system"] for row in scope.ranked[1:] if row.get("rank_best") in (1, None)]
+
+
+def _is_clear(published: Published, scope: Scope) -> bool:
+    lead = published.lead(scope)
+    return not _rivals(scope) and bool(lead) and reading(lead[0]).tone == "good"
+
+
+def _race(published: Published, scope: Scope) -> tuple[str, str]:
+    if tied := [row["system"] for row in scope.ranked[1:] if row["rank"] == 1]:
+        return f"shares first place on {scope.phrase}", f"It has the same {scope.measure.name} as {listed(tied)}."
+    if _is_clear(published, scope):
+        return (
+            f"leads on {scope.phrase}",
+            "It is ahead of every other system by more than the choice of items explains.",
+        )
+    rivals = _rivals(scope) or [scope.ranked[1]["system"]]
+    who = listed(rivals) if len(rivals) <= 2 else f"any of {len(rivals):,} other systems"
+    return f"is ahead on {scope.phrase}, but not clearly", f"With other items of this kind, {who} could come first."
+
+
+def _elsewhere(published: Published, scope: Scope) -> str:
+    contested = [other for other in published.task_scopes if len(other.ranked) > 1]
+    if not contested or contested == [scope]:
+        return ""
+    leader = scope.ranked[0]["system"]
+    won = [other for other in contested if any(row["rank"] == 1 and row["system"] == leader for row in other.ranked)]
+    return f"It is first on {len(won):,} of {count(len(contested), 'task')}."
+
+
+def _lead(published: Published, scope: Scope) -> list[Tile]:
+    if not (rows := published.lead(scope)):
+        return []
+    measure, lead = scope.measure, rows[0]
+    interval = measure.change_interval(lead["ci_low"], lead["ci_high"])
+    lines = [interval if lead["ci_low"] is None else f"95% interval {interval}", f"over {lead['baseline']}"]
+    return [Tile("Lead", "comparisons", measure.change(lead["delta"]), lines, aside=measure.change_unit)]
+
+
+def _gate(published: Published) -> list[Tile]:
+    if not published.decisions:
+        return []
+    decision = published.decisions[0]
+    word, tone, remark = standing(decision)
+    lines = [decision["candidate"], remark or (f"against {decision['baseline']}" if decision["baseline"] else "")]
+    return [Tile(f"Gate: {decision['gate']}", "gates", word, lines, tone)]
+
+
+def _data(published: Published) -> Tile:
+    failed = published.failed_checks
+    if not failed:
+        (n_checks,) = published.column("select count(*) from check_results")
+        lines = [f"{count(n_checks, 'check')} passed"]
+        if published.runs:
+            least = min(run["coverage"] for run in published.runs)
+            lines.append("Every trial was run" if least == 1 else f"Coverage is at least {percent(least)}")
+        return Tile("Data", "checks", "Sound", lines, "good")
+    kinds = Counter(map(finding, failed))
+    lines = [f"{kind}: {n:,}" for kind, n in list(kinds.items())[:2]]
+    if len(kinds) > 2:
+        lines[-1] = f"and {len(failed) - next(iter(kinds.values())):,} more"
+    tone: Tone = "bad" if any(map(is_quarantine, failed)) else "warn"
+    return Tile("Data", "checks", count(len(failed), "problem"), lines, tone)

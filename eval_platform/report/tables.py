@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eval_platform.database import Row
 from eval_platform.report.blocks import Cell, Column, ItemFilter, Line, Span, Stack, Table, Tone
 from eval_platform.report.scales import linear
-from eval_platform.report.wording import Measure
+from eval_platform.report.wording import UNKNOWN, Measure
 
 Content = Cell | Span | Stack | str
 
@@ -49,7 +49,7 @@ def table(
     is_strong: Callable[[Row], bool] = lambda _: False,
 ) -> Table:
     filled = [(field.column, [field.fill(row) for row in rows]) for field in fields]
-    kept = [(column, cells) for column, cells in filled if any(cell not in ("", "–") for cell in cells)]
+    kept = [(column, cells) for column, cells in filled if any(cell not in ("", UNKNOWN) for cell in cells)]
     lines = [
         Line([cells[index] for _, cells in kept], row_items(row), is_strong(row)) for index, row in enumerate(rows)
     ]
@@ -86,11 +86,21 @@ def difference(
     delta, low, high = columns
     rules = [(0.0, "zero")] if margin is None else [(0.0, "zero"), (margin, "margin")]
     scale = linear((row[column] for row in rows for column in columns), measure.change_tick, rules)
+
+    def span(row: Row) -> Span:
+        points = (row[delta] or 0) if tone(row) in ("good", "bad") else 0
+        return Span(row[delta], row[low], row[high], tone(row), points=points)
+
     return [
         number(title, lambda row: Cell(measure.change(row[delta]), opens_items=opens_items)),
-        Field(Column("Interval", "plot", scale), lambda row: Span(row[delta], row[low], row[high], tone(row))),
+        Field(Column("Interval", "plot", scale), span),
         number("95% interval", lambda row: measure.change_interval(row[low], row[high]) + _flag(row)),
     ]
+
+
+def with_interval(measure: Measure, value: float | None, low: float | None, high: float | None) -> Cell | str:
+    """Where there is no room for a picture."""
+    return UNKNOWN if value is None else Cell(measure.value(value), measure.interval(low, high))
 
 
 def _is_approximate(row: Row) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from eval_platform.database import Row
+
 UNKNOWN = "–"
 
 
@@ -87,6 +89,10 @@ class Measure:
     def title(self) -> str:
         return "Score" if self.name == "score" else self.name
 
+    @property
+    def axis_title(self) -> str:
+        return self.title + ("" if self.higher_is_better else " (lower is better)")
+
     def value(self, value: float | None) -> str:
         return percent(value) if self.is_rate else significant(value, 4)
 
@@ -99,6 +105,13 @@ class Measure:
 
     def interval(self, low: float | None, high: float | None) -> str:
         return "no interval" if low is None or high is None else f"{self.bare(low)} to {self.bare(high)}"
+
+    def estimate(self, row: Row) -> str:
+        return f"{self.value(row['value'])} ({self.interval(row['ci_low'], row['ci_high'])})"
+
+    def size(self, difference: float) -> str:
+        """A difference without its direction, such as a margin."""
+        return f"{plain(float(f'{difference * 100:.3g}'))} points" if self.is_rate else significant(difference)
 
     def change(self, delta: float | None) -> str:
         if delta is None or not math.isfinite(delta):

@@ -1,24 +1,65 @@
 """Write the report."""
 
-from pathlib import Path
+from markupsafe import Markup
 
 from eval_platform import __version__
 from eval_platform.config.model import Config
 from eval_platform.database import connect
+from eval_platform.project import Project
+from eval_platform.report.blocks import Section
+from eval_platform.report.examples import examples
 from eval_platform.report.published import Published
-from eval_platform.report.rendering import render_blocks, render_page
-from eval_platform.report.sections import checks, leaderboard
+from eval_platform.report.rendering import render_blocks, render_page, size_of
+from eval_platform.report.sections import (
+    answers,
+    checks,
+    comparisons,
+    frontier,
+    gates,
+    leaderboard,
+    outcomes,
+    slices,
+    usage,
+)
 from eval_platform.report.summary import summarise
 from eval_platform.store.files import write_atomically
+from eval_platform.warehouse.location import PublishedCopy
+
+SECTIONS = (
+    leaderboard,
+    gates,
+    frontier,
+    comparisons,
+    slices,
+    outcomes,
+    answers,
+    usage,
+    checks,
+)
+# Together they keep the file under 10 MB, with room for the first view of each section, which is always drawn.
+SECTION_BYTES = 3_000_000
+EXAMPLE_BYTES = 4_000_000
 
 
-def write_report(warehouse: Path, target: Path, config: Config) -> None:
-    """Draw the published warehouse as one HTML file that needs nothing else."""
-    with connect(warehouse, read_only=True) as db:
-        published = Published(db, config)
-        sections = [module.section(published) for module in (leaderboard, checks)]
-        drawn = [(section, html) for section in sections if (html := render_blocks(section.blocks, 1_000_000))]
+def write_report(project: Project, copy: PublishedCopy, config: Config) -> None:
+    """Draw a published warehouse as one HTML file that needs nothing else."""
+    with connect(copy.own, read_only=True) as db:
+        published = Published(db, project, copy, config)
         page = render_page(
-            title=config.report.title, version=__version__, summary=summarise(published), sections=drawn, examples=[]
+            title=config.report.title,
+            version=__version__,
+            summary=summarise(published),
+            sections=_draw([module.section(published) for module in SECTIONS]),
+            examples=examples(published, EXAMPLE_BYTES),
         )
-    write_atomically(target, page)
+    write_atomically(project.report, page)
+
+
+def _draw(sections: list[Section | None]) -> list[tuple[Section, Markup]]:
+    """Those that have something to show. Each may spend a third of the bytes that are left."""
+    drawn, budget = [], SECTION_BYTES
+    for section in filter(None, sections):
+        if html := render_blocks(section.blocks, budget // 3):
+            drawn.append((section, html))
+            budget -= size_of(html)
+    return drawn

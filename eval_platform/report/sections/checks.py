@@ -18,7 +18,7 @@ def section(published: Published) -> Section:
     if failed := published.failed_checks:
         fields = [
             name("Subject", lambda row: row["subject"]),
-            text("Check", lambda row: Cell(_title(row), tone="bad" if _is_quarantine(row) else "warn")),
+            text("Check", lambda row: Cell(finding(row), tone="bad" if is_quarantine(row) else "warn")),
             text("Finding", lambda row: row["detail"] or ""),
         ]
         blocks.append(table(failed[:MOST_ROWS], fields, note=_first(len(failed))))
@@ -37,12 +37,12 @@ def section(published: Published) -> Section:
 PASSED = Cell("Passed", tone="good")
 
 
-def _is_quarantine(check: Row) -> bool:
+def is_quarantine(check: Row) -> bool:
     return bool(check["check_name"] == "not_quarantined")
 
 
-def _title(check: Row) -> str:
-    return "Quarantined" if _is_quarantine(check) else sentence(check["check_name"])
+def finding(check: Row) -> str:
+    return "Quarantined" if is_quarantine(check) else sentence(check["check_name"])
 
 
 def _first(total: int) -> str:

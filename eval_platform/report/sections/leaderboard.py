@@ -3,35 +3,96 @@
 from collections.abc import Iterator
 from functools import partial
 
-from eval_platform.report.blocks import Block, Cell, Column, Line, Section, Span, Switch, Table
-from eval_platform.report.published import Published, Scope
-from eval_platform.report.scales import linear
-from eval_platform.report.wording import percent, whole
+from eval_platform.database import Row, literal
+from eval_platform.report.blocks import Block, Cell, Column, Details, Section, Switch, Table
+from eval_platform.report.published import Published, Scope, grouped
+from eval_platform.report.tables import (
+    SYSTEM,
+    Field,
+    estimate,
+    member_label,
+    method_note,
+    name,
+    number,
+    of_system,
+    table,
+    with_interval,
+)
+from eval_platform.report.wording import RATE, UNKNOWN, count, dollars, listed, percent, seconds, whole
+
+MOST_MEMBERS = 8
 
 
 def section(published: Published) -> Section:
-    views = {scope.label: partial(_view, scope) for scope in published.scopes}
-    intro = "Each dot is a score and each bar its 95% interval."
-    return Section("leaderboard", "Leaderboard", intro, [Switch("On", views)], ["suite_scores", "slice_metrics"])
+    views = {scope.label: partial(_view, published, scope) for scope in published.scopes}
+    intro = "Each dot is a score, and its bar the 95% interval. Open a score to read the answers behind it."
+    return Section("leaderboard", "Leaderboard", intro, [Switch("On", views)], ["leaderboard", "suite_scores"])
 
 
-def _view(scope: Scope) -> Iterator[Block]:
-    measure = scope.measure
-    scale = linear((row[end] for row in scope.standings for end in ("value", "ci_low", "ci_high")), measure.tick)
-    columns = [Column("System", "name"), Column(measure.title), Column("Interval", "plot", scale)]
-    columns += [Column("95% interval"), Column("Items"), Column("Coverage")]
-    lines = [
-        Line(
-            [
-                Cell(row["system"], row.get("unranked_because") or ""),
-                Cell(measure.value(row["value"]), opens_items=True),
-                Span(row["value"], row["ci_low"], row["ci_high"], "accent"),
-                measure.interval(row["ci_low"], row["ci_high"]),
-                whole(row.get("n_items")),
-                percent(row.get("coverage")),
-            ],
-            {"system": row["system"]},
-        )
-        for row in scope.standings
+def _view(published: Published, scope: Scope) -> Iterator[Block]:
+    rows = scope.standings
+    sizes = {row["n_items"] for row in rows}
+    fields = [
+        Field(Column("Rank", "rank"), _rank if len(rows) > 1 else lambda _: ""),
+        name("System", lambda row: Cell(row["system"], _why_unranked(published, row))),
+        *estimate(rows, scope.measure, tone=lambda row: "quiet" if row["rank"] is None else "accent"),
+        number("Items", lambda row: whole(row["n_items"]) if len(sizes) > 1 else ""),
+        number("Coverage", lambda row: percent(row["coverage"])),
+        number("Unresolved", lambda row: percent(row["unresolved_share"] or None)),
+        number("Cost", lambda row: dollars(row["cost_usd"])),
+        number("Latency", lambda row: seconds(row["latency_s"])),
     ]
-    yield Table(columns, lines, items=scope.items)
+    note = " ".join(filter(None, _notes(published, scope)))
+    yield table(rows, fields, note=note, items=scope.items, row_items=of_system, is_strong=lambda row: row["rank"] == 1)
+    if scope.kind == "suite":
+        yield Details("Other ways to average", [_averages(published, scope)])
+
+
+def _rank(row: Row) -> Cell | str:
+    if row["rank"] is None:
+        return UNKNOWN
+    best, worst = row.get("rank_best"), row.get("rank_worst")
+    return Cell(str(row["rank"]), "" if best == worst else f"{best}–{worst}")
+
+
+def _why_unranked(published: Published, row: Row) -> str:
+    if row["rank"] is not None:
+        return ""
+    return "An ablation" if row["system"] in published.ablations else "Not comparable: other items or another judge"
+
+
+def _notes(published: Published, scope: Scope) -> Iterator[str]:
+    rows = scope.standings
+    if len({row["n_items"] for row in rows}) == 1:
+        yield f"{count(rows[0]['n_items'] or 0, 'item')}."
+    if scope.kind == "suite":
+        members = published.members[scope.name]
+        weights = listed([f"{member_label(row)} {percent(row['weight'], 0)}" for row in members], MOST_MEMBERS)
+        state = "frozen" if members[0]["is_frozen"] else "not frozen"
+        yield f"Weights (version {members[0]['suite_version']}, {state}): {weights}."
+        scored = {row["system"] for row in rows}
+        lacking = sorted({run["system"] for run in published.runs if run["task"] in scope.tasks} - scored)
+        if lacking:
+            yield f"No score for lack of a member: {listed(lacking)}."
+    clusters = {run["task"]: run["cluster_by"] for run in published.runs if run["task"] in scope.tasks}
+    if keys := sorted(set(filter(None, clusters.values()))):
+        where = "" if scope.kind == "task" else f" on {listed([task for task, key in clusters.items() if key])}"
+        yield f"Intervals{where} allow for a new {' or '.join(keys)}, not only for more items like these."
+    if not scope.measure.higher_is_better:
+        yield "Lower is better."
+    if any(row.get("rank_best") != row.get("rank_worst") for row in rows):
+        yield "Beside a rank are those that the data also allow."
+    if any(row["unresolved_share"] for row in rows):
+        yield "Unresolved answers count as wrong."
+    yield method_note(rows)
+
+
+def _averages(published: Published, scope: Scope) -> Table:
+    scores = grouped(published.rows(f"from suite_scores where suite = {literal(scope.name)}"), "system", "aggregation")
+
+    def figure(aggregation: str, row: Row) -> Cell | str:
+        found = scores[row["system"], aggregation][0]
+        return with_interval(RATE, found["value"], found["ci_low"], found["ci_high"])
+
+    titles = {"weighted": "Weighted", "macro": "Macro: each member alike", "micro": "Micro: each item alike"}
+    return table(scope.standings, [SYSTEM, *(number(title, partial(figure, kind)) for kind, title in titles.items())])

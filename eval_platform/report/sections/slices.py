@@ -18,6 +18,7 @@ from eval_platform.report.tables import (
     slice_label,
     table,
     text,
+    with_interval,
 )
 from eval_platform.report.wording import UNKNOWN, count, percent, whole
 
@@ -197,8 +198,7 @@ def _summaries(published: Published, scope: Scope, key: str) -> Table:
     )
 
     def figure(row: Row, value: str, prefix: str) -> Cell | str:
-        interval = measure.interval(row[f"{prefix}_ci_low"], row[f"{prefix}_ci_high"])
-        return UNKNOWN if row[value] is None else Cell(measure.value(row[value]), interval)
+        return with_interval(measure, row[value], row[f"{prefix}_ci_low"], row[f"{prefix}_ci_high"])
 
     fields = [
         SYSTEM,

@@ -12,7 +12,8 @@ function markCurrentSection() {
 document.documentElement.classList.add("scripted");
 setUpSwitches();
 setUpTables();
-setUpCharts();
+// Labels are placed by their width, which is known once the font is.
+document.fonts.load("12px Inter").finally(setUpCharts);
 setUpItems();
 setUpTooltip();
 markCurrentSection();

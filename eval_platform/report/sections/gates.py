@@ -1,0 +1,102 @@
+"""What the release gates decided, on what evidence, and where each decision's card is."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from eval_platform.database import Row, literal
+from eval_platform.report.blocks import Block, Cell, Details, Section, Switch, Table, Text, Tone
+from eval_platform.report.published import Published, grouped, measure_of
+from eval_platform.report.tables import difference, name, table, text
+from eval_platform.report.wording import count, sentence
+
+TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn", "invalid": "warn"}
+MOST_DECISIONS = 300
+MOST_DETAILED = 20
+
+
+class Standing(NamedTuple):
+    word: str
+    tone: Tone
+    remark: str
+    """What has happened to the decision since."""
+
+
+def standing(decision: Row) -> Standing:
+    remarks = []
+    if decision["is_flagged"]:
+        remarks.append(f"Today's data would give: {decision['verdict_now']}")
+    if decision["overridden_by"]:
+        remarks.append(f"Overridden by {decision['overridden_by']}")
+    elif decision["is_promoted"]:
+        remarks.append("Promoted to baseline")
+    return Standing(sentence(decision["verdict"]), TONES[decision["verdict"]], ". ".join(remarks))
+
+
+def section(published: Published) -> Section:
+    views = {gate: partial(_view, published, rows) for gate, rows in grouped(published.decisions, "gate").items()}
+    intro = "A candidate passes when its whole interval clears the margin and every other rule holds."
+    return Section("gates", "Gates", intro, [Switch("Gate", views)], ["decisions", "decision_rules"])
+
+
+def _view(published: Published, decisions: list[Row]) -> Iterator[Block]:
+    latest = [row for row in decisions if row["is_latest"]]
+    # Only decisions under one version share a metric and a margin, and so a picture.
+    current = [row for row in latest if row["gate_version"] == decisions[0]["gate_version"]][:MOST_DECISIONS]
+    yield _candidates(current)
+    yield Switch("Rules for", {row["candidate"]: partial(_rules, published, row) for row in latest[:MOST_DETAILED]})
+    if len(decisions) > len(current):
+        yield Details(f"All {count(len(decisions), 'decision')}", [_record(decisions)])
+
+
+def _verdict(decision: Row) -> Cell:
+    word, tone, remark = standing(decision)
+    return Cell(word, remark, tone)
+
+
+def _card(decision: Row) -> Cell:
+    return Cell("Report card", link=decision["card"])
+
+
+def _candidates(rows: list[Row]) -> Table:
+    fields = [
+        name("Candidate", lambda row: Cell(row["candidate"], f"vs {row['baseline']}" if row["baseline"] else "")),
+        text("Verdict", _verdict),
+    ]
+    note = ""
+    if measured := next((row for row in rows if row["delta"] is not None), None):
+        measure, margin = measure_of(measured), measured["margin"]
+        title = f"Change, {measure.change_unit}"
+        limit = None if margin is None else -measure.merit(margin)
+        fields += difference(rows, measure, title=title, margin=limit, tone=lambda _: "accent")
+        note = "" if margin is None else f"The dashed line is the margin: a loss of {measure.size(margin)}."
+    return table(rows, [*fields, text("Card", _card)], note=note)
+
+
+def _rules(published: Published, decision: Row) -> Iterator[Block]:
+    word, tone, _ = standing(decision)
+    yield Text(decision["summary"], tone, word)
+    if decision["overridden_by"]:
+        yield Text(f"{decision['overridden_by']}: {decision['override_reason']}", "warn", "Overridden")
+    rows = published.rows(
+        f"from decision_rules where decision_id = {literal(decision['decision_id'])} order by position"
+    )
+    fields = [
+        name("Rule", lambda row: Cell(sentence(row["rule"]), row["subject"] or "")),
+        text("Result", lambda row: Cell(sentence(row["verdict"]), tone=TONES[row["verdict"]])),
+        text("Evidence", lambda row: row["evidence"]),
+    ]
+    yield table(rows, fields)
+
+
+def _record(decisions: list[Row]) -> Table:
+    fields = [
+        name("Candidate", lambda row: row["candidate"]),
+        text("Verdict", _verdict),
+        text("Baseline", lambda row: row["baseline"] or ""),
+        text("Gate version", lambda row: str(row["gate_version"])),
+        text("Decided, UTC", lambda row: str(row["decided_at"])[:16].replace("T", " ")),
+        text("Card", _card),
+    ]
+    note = f"These are the newest {MOST_DECISIONS}." if len(decisions) > MOST_DECISIONS else ""
+    return table(decisions[:MOST_DECISIONS], fields, note=note)
