@@ -24,6 +24,10 @@ def _clipped(column: str, longest: int = LONGEST_TEXT) -> str:
     return f"if(length({column}) > {longest}, {shortened}, {column})"
 
 
+_QUESTION = f"""{_clipped("input")} as input, {_clipped("array_to_string(reference, ' | ')")} as reference,
+    if(length(choices) <= {2 * LONGEST_TEXT}, choices, null) as choices"""
+
+
 def _is_among(ids: Sequence[str]) -> str:
     return f"item_id in (select unnest(from_json({literal(json.dumps(ids))}, '[\"varchar\"]')))"
 
@@ -43,14 +47,18 @@ class Sampler:
         one_per_basis = {run["basis"]: system for system, run in reversed(self.runs.items())}
         systems = [system for system in self.runs if system in one_per_basis.values()][:MOST_BASES]
         order = "order by hash(item_id), item_id"
-        drawn = self.published.column(f"select item_id from {self._trials(*systems)} group by all {order} limit {most}")
+        drawn = self.published.column(
+            f"select item_id from {self._trials(*systems)} group by item_id {order} limit {most}"
+        )
         if len(drawn) < most:
             return drawn
         hands = [drawn, self._some_of_each(systems[0], "slices", most)]
         hands += [self._some_of_each(system, OUTCOME, most) for system in list(self.runs)[:SYSTEMS_WITH_EVERY_OUTCOME]]
         for baseline, candidate in pairs:
             before, after = (f"avg(score) filter (system = {literal(system)})" for system in (baseline, candidate))
-            query = f"select item_id from {self._trials(baseline, candidate)} group by all having {before} <> {after}"
+            query = (
+                f"select item_id from {self._trials(baseline, candidate)} group by item_id having {before} <> {after}"
+            )
             hands.append(self.published.column(f"{query} {order} limit {FLIPS_PER_PAIR}"))
         dealt = (item_id for round_ in zip_longest(*hands) for item_id in round_ if item_id is not None)
         return list(dict.fromkeys(dealt))[:most]
@@ -69,7 +77,7 @@ class Sampler:
                 failure_class, failure_cause, strict_score, recovered_score, labelled_by,
                 {_clipped("coalesce(extracted, second_answer)", LONGEST_NOTE)} as extracted,
                 {_clipped("reason", LONGEST_NOTE)} as reason,
-                {_clipped("corrected_reference::varchar")} as corrected_reference,
+                {_clipped("array_to_string(corrected_reference::varchar[], ' | ')")} as corrected_reference,
                 avg(score) over item as score, count(*) over item as n_trials
             from {self._trials(*self.runs)} as trials where {_is_among(ids)}
             window item as (partition by system, item_id)
@@ -92,10 +100,6 @@ class Sampler:
         if self.published.config.task(self.task).dataset is None:
             return {}
         rows = self.published.rows(
-            f"select item_id, {_QUESTION} from files.dataset_items where task = {literal(self.task)} and {_is_among(ids)}"
+            f"select item_id, {_QUESTION} from dataset_items where task = {literal(self.task)} and {_is_among(ids)}"
         )
         return {row["item_id"]: row for row in rows}
-
-
-_QUESTION = f"""{_clipped("input")} as input, {_clipped("array_to_string(reference, ' | ')")} as reference,
-    if(length(choices) <= {2 * LONGEST_TEXT}, choices, null) as choices"""

@@ -73,7 +73,7 @@ def _race(published: Published, scope: Scope) -> tuple[str, str]:
     if _is_clear(published, scope):
         return (
             f"leads on {scope.phrase}",
-            "It is ahead of every other system by more than the choice of items explains.",
+            "Its lead over every other system is more than chance would give.",
         )
     rivals = _rivals(scope) or [scope.ranked[1]["system"]]
     who = listed(rivals) if len(rivals) <= 2 else f"any of {len(rivals):,} other systems"
