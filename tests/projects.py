@@ -35,6 +35,21 @@ def trials_of(ledger, system):
         return fetch(db, f"from {parquet(ledger.files(entry_of(ledger, system)).trials)} order by item_id, trial")
 
 
+def published_tables(scratch):
+    """Every table's rows, for comparing two builds. The clock is left out, and the last bits of sums."""
+
+    def rounded(value):
+        return float(f"{value:.12g}") if isinstance(value, float) else value
+
+    return {
+        table["name"]: sorted(
+            repr({name: rounded(value) for name, value in row.items() if not name.endswith("_at")})
+            for row in scratch.sql(f"from {table['name']}")
+        )
+        for table in scratch.sql("show tables")
+    }
+
+
 @dataclass
 class Scratch:
     root: Path

@@ -13,7 +13,7 @@ from eval_platform.config.load import load_config
 from eval_platform.config.model import Config
 from eval_platform.database import connect, parquet
 from eval_platform.errors import InputError
-from eval_platform.hashing import digest, file_digest
+from eval_platform.hashing import digest
 from eval_platform.pipeline.headers import save_header
 from eval_platform.pipeline.plan import rows_folder
 from eval_platform.pipeline.workers import Workers
@@ -26,7 +26,7 @@ from eval_platform.readers.protocol import Log, Reader, ReadOptions
 from eval_platform.readers.reading import read_log
 from eval_platform.readers.rows import LoggedRun
 from eval_platform.store.journal import Addition, Journal, Source, StoredRun, read_journal
-from eval_platform.store.sources import keep_original, original_path, stored_originals
+from eval_platform.store.sources import keeping_original, original_path, stored_originals
 
 
 @dataclass
@@ -144,11 +144,12 @@ def _read_and_keep(
     try:
         with ExitStack() as cleanup:
             clean = staged or _redacted(project, log, plugins, cleanup)
-            files = [[name, file_digest(clean.root / name)] for name in log.files]
+            files = [
+                [name, cleanup.enter_context(keeping_original(project.store, clean.root / name, project.scratch()))]
+                for name in log.files
+            ]
             key = digest(log.format, files, asdict(options))
             runs = read_log(clean, options, key, folder, plugins)
-            for name, sha256 in files:
-                keep_original(project.store, clean.root / name, sha256)
     except (InputError, FileNotFoundError, PermissionError) as error:
         return _as_input_error(error, log, clean)
     for run in runs:

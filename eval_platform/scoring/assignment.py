@@ -10,8 +10,8 @@ from eval_platform.scoring.scope import Scope, UnjudgeableError
 from eval_platform.scoring.slicing import choose_slicing
 
 _LOCKED_COLUMNS = {"item_id": "VARCHAR", "reference_hash": "UBIGINT", "prompt_hash": "UBIGINT", "tags": "VARCHAR"}
-_PRIME = 2**64 - 59
-_REFERENCE_HASH = "md5_number_lower(list_aggregate(list_sort(reference), 'string_agg', chr(31)))"
+_REFERENCE_HASH = """md5_number_lower(
+    if(len(reference) = 1, reference[1], list_aggregate(list_sort(reference), 'string_agg', chr(31))))"""
 
 
 def assign(scope: Scope, rows: Path, dataset: Path | None, weighted_slice_keys: tuple[str, ...]) -> None:
@@ -25,13 +25,13 @@ def assign(scope: Scope, rows: Path, dataset: Path | None, weighted_slice_keys: 
         f"""create table seen as
         select item_id, count(*) filter (is_logged) as n_logged, count(trial) as n_planned,
             min(input_hash) as item_hash, min({_REFERENCE_HASH}) as reference_hash, min(prompt_hash) as prompt_hash,
-            sum(output_hash::hugeint) as outputs, min(split) as split {slicing.aggregates}
+            sum(output_hash >> 24)::ubigint as outputs, min(split) as split {slicing.aggregates}
         from described group by item_id"""
     )
     _describe_items(scope, is_from_log=not (dataset or locked), has_dataset=dataset is not None)
     cluster, slices = slicing.settle(scope)
     scope.db.execute(
-        f"""create view items as
+        f"""create table items as
         select item_id, item_hash, reference_hash, prompt_hash, split, {cluster} as cluster, {slices} as slices
         from seen"""
     )
@@ -79,13 +79,13 @@ def _describe_items(scope: Scope, *, is_from_log: bool, has_dataset: bool) -> No
     }
     sums = scope.one(
         f"""with hashed as (
-            select md5_number_lower(seen.item_id) as id, n_logged, (outputs % {_PRIME})::ubigint as outputs,
+            select md5_number_lower(seen.item_id) as id, n_logged, outputs,
                 {pinned["reference_hash"]} as reference, {pinned["prompt_hash"]} as prompt,
                 locked.reference_hash as locked_reference, locked.prompt_hash as locked_prompt
             from seen left join locked on seen.item_id = locked.item_id
         )
         select count(*) as n_assigned, count(*) filter (n_logged > 0) as n_logged,
-            sum(id::hugeint) as ids, sum(id::hugeint) filter (n_logged > 0) as logged_ids,
+            sum(id) as ids, sum(id) filter (n_logged > 0) as logged_ids,
             {_mixed("reference")} as refs, {_mixed("prompt")} as prompts,
             {_mixed("outputs")} as outputs,
             count(*) filter (n_logged = 0 and reference is null) as n_unknown,
@@ -97,7 +97,7 @@ def _describe_items(scope: Scope, *, is_from_log: bool, has_dataset: bool) -> No
     facts.n_items, logged_ids = sums["n_logged"], sums["logged_ids"]
     if not is_from_log:
         facts.n_items, logged_ids = scope.one(
-            "select count(*) as n, sum(md5_number_lower(item_id)::hugeint) as ids "
+            "select count(*) as n, sum(md5_number_lower(item_id)) as ids "
             "from (select distinct item_id from logged where is_logged)"
         ).values()
     facts.logged_items_hash = digest(logged_ids)
@@ -117,7 +117,7 @@ def _describe_items(scope: Scope, *, is_from_log: bool, has_dataset: bool) -> No
 
 def _mixed(column: str) -> str:
     """A sum over items that changes when a hash moves from one item to another, in any version of DuckDB."""
-    return f"sum(((id::uhugeint * {column}::uhugeint) % {_PRIME})::hugeint)"
+    return f"sum((id >> 32) * ({column} & 4294967295)) + sum((id & 4294967295) * ({column} >> 32))"
 
 
 def _assign_trials(scope: Scope) -> None:

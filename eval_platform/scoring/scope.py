@@ -59,7 +59,8 @@ class Scope:
 
     def write(self, query: str, target: Path) -> None:
         with replacing(target) as partial:
-            self.db.execute(f"copy ({query}) to {literal(partial)} (format parquet, compression zstd)")
+            options = "format parquet, compression zstd, compression_level 1"
+            self.db.execute(f"copy ({query}) to {literal(partial)} ({options})")
 
 
 IDENTITY_COLUMNS = dict.fromkeys(("judged_key", "run_id", "system", "task"), "VARCHAR")

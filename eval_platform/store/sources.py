@@ -1,6 +1,10 @@
 """The originals, compressed and named by the SHA-256 of their content."""
 
 import hashlib
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import zstandard
@@ -21,20 +25,31 @@ def stored_originals(store: Path) -> set[str]:
     return {path.stem for path in (store / "sources").glob("*.zst")}
 
 
-def keep_original(store: Path, path: Path, sha256: str) -> None:
-    target = original_path(store, sha256)
-    if target.exists():
-        return
-    ensure_store(store)
-    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True, threads=-1)
-    seen = hashlib.sha256()
-    with replacing(target) as partial, path.open("rb") as plain:
-        with compressor.stream_writer(partial.open("wb")) as packed:
+@contextmanager
+def keeping_original(store: Path, path: Path, scratch: Path) -> Iterator[str]:
+    """Gives the file's SHA-256. The file is stored if the block ends well, and the file stayed as it was."""
+    state, sha256, packed = _state(path), hashlib.sha256(), scratch / uuid.uuid4().hex
+    # Threads pay only on a large file.
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True, threads=-1 if state[0] > _CHUNK_BYTES else 0)
+    try:
+        with path.open("rb") as plain, compressor.stream_writer(packed.open("wb")) as writer:
             while chunk := plain.read(_CHUNK_BYTES):
-                seen.update(chunk)
-                packed.write(chunk)
-        if seen.hexdigest() != sha256:
+                sha256.update(chunk)
+                writer.write(chunk)
+        yield sha256.hexdigest()
+        if _state(path) != state:
             raise InputError(path, "changed while it was read. Ingest it once it is complete.")
+        ensure_store(store)
+        # Written even where there is one, so that ingesting a log again mends a damaged original.
+        with replacing(original_path(store, sha256.hexdigest())) as partial:
+            shutil.move(packed, partial)
+    finally:
+        packed.unlink(missing_ok=True)
+
+
+def _state(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ino
 
 
 def restore_source(store: Path, source: Source, folder: Path) -> None:
