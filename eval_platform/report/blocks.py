@@ -80,6 +80,14 @@ class Table:
     fold_after: int = 12
     """On screen, further rows wait behind a button."""
 
+    @property
+    def name_width(self) -> int:
+        """From 0 to 3, so that long names get room before figures do."""
+        named = [index for index, column in enumerate(self.columns) if column.kind == "name"]
+        cells = (line.cells[index] for line in self.lines for index in named)
+        longest = max((len(cell.text if isinstance(cell, Cell) else str(cell)) for cell in cells), default=0)
+        return sum(longest > limit for limit in (14, 24, 36))
+
 
 @dataclass(slots=True)
 class Point:

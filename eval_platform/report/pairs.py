@@ -18,11 +18,7 @@ class Reading(NamedTuple):
 
 def pairs_of(published: Published, scope: Scope) -> list[Row]:
     """Overall differences: what was gated last, then the two best, then the other pairs, best candidate first."""
-    rows = (
-        published.rows(f"from comparisons where {scope.where} and slice_key = 'all' and is_primary")
-        if published.has("comparisons")
-        else []
-    )
+    rows = published.rows(f"from comparisons where {scope.where} and slice_key = 'all' and is_primary")
     pairs = {(row["baseline"], row["candidate"]): row for row in published.in_order(rows, scope.name, "candidate")}
     first = [(row["baseline"], row["candidate"]) for row in published.decisions[:1]]
     is_small = scope in published.scopes[:MOST_LEADS] and scope.standings[0]["n_items"] <= MOST_ITEMS_FOR_A_LEAD

@@ -26,6 +26,11 @@ def finite(values: Iterable[float | None]) -> list[float]:
     return [value for value in values if value is not None and math.isfinite(value)]
 
 
+def rules_at(margin: float | None) -> list[tuple[float, str]]:
+    """For a difference: a line at zero, and one where the loss that a gate allows lies."""
+    return [(0.0, "zero")] if margin is None else [(0.0, "zero"), (margin, "margin")]
+
+
 def linear(
     values: Iterable[float | None],
     label: Callable[[float], str],

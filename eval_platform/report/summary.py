@@ -3,11 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from eval_platform.report.blocks import Tone
+from eval_platform.database import Row
+from eval_platform.report.blocks import Span, Stack, Tone
 from eval_platform.report.pairs import reading
 from eval_platform.report.published import Published, Scope
+from eval_platform.report.scales import Scale, finite, linear, rules_at
 from eval_platform.report.sections.checks import finding, is_quarantine
-from eval_platform.report.sections.gates import standing
+from eval_platform.report.sections.gates import limit_of, standing
 from eval_platform.report.wording import count, listed, percent
 
 
@@ -19,6 +21,8 @@ class Tile:
     lines: list[str]
     tone: Tone = ""
     aside: str = ""
+    picture: Span | Stack | None = None
+    scale: Scale | None = None
 
 
 @dataclass
@@ -45,7 +49,9 @@ def summarise(published: Published) -> Summary:
     interval = measure.interval(best["ci_low"], best["ci_high"])
     lines = [interval if best["ci_low"] is None else f"95% interval {interval}", f"on {count(best['n_items'], 'item')}"]
     title = measure.title if len(scope.ranked) == 1 else f"Best {measure.name}"
-    tiles.insert(0, Tile(title, "leaderboard", measure.value(best["value"]), lines))
+    span = Span(best["value"], best["ci_low"], best["ci_high"], "accent")
+    scale = linear([0, 1 if measure.is_rate else None, span.value, span.low, span.high], str)
+    tiles.insert(0, Tile(title, "leaderboard", measure.value(best["value"]), lines, picture=span, scale=scale))
     if len(scope.ranked) == 1:
         headline = f"scores {measure.value(best['value'])} on {scope.phrase}"
         lede = "It is the only ranked system there. Ingest another to compare the two on the same items."
@@ -59,7 +65,7 @@ def summarise(published: Published) -> Summary:
 
 def _rivals(scope: Scope) -> list[str]:
     """Those that could be first, by the rank intervals, which allow for the leader being picked from many."""
-    return [row["system"] for row in scope.ranked[1:] if row.get("rank_best") in (1, None)]
+    return [row["system"] for row in scope.ranked[1:] if row["rank_best"] in (1, None)]
 
 
 def _is_clear(published: Published, scope: Scope) -> bool:
@@ -77,7 +83,7 @@ def _race(published: Published, scope: Scope) -> tuple[str, str]:
         )
     rivals = _rivals(scope) or [scope.ranked[1]["system"]]
     who = listed(rivals) if len(rivals) <= 2 else f"any of {len(rivals):,} other systems"
-    return f"is ahead on {scope.phrase}, but not clearly", f"With other items of this kind, {who} could come first."
+    return f"is ahead on {scope.phrase}, but not clearly", f"On another sample of items, {who} could come first."
 
 
 def _elsewhere(published: Published, scope: Scope) -> str:
@@ -95,7 +101,13 @@ def _lead(published: Published, scope: Scope) -> list[Tile]:
     measure, lead = scope.measure, rows[0]
     interval = measure.change_interval(lead["ci_low"], lead["ci_high"])
     lines = [interval if lead["ci_low"] is None else f"95% interval {interval}", f"over {lead['baseline']}"]
-    return [Tile("Lead", "comparisons", measure.change(lead["delta"]), lines, aside=measure.change_unit)]
+    return [Tile("Lead", "comparisons", measure.change(lead["delta"]), lines, "", measure.change_unit, *_change(lead))]
+
+
+def _change(row: Row, limit: float | None = None) -> tuple[Span | None, Scale]:
+    span = Span(row["delta"], row["ci_low"], row["ci_high"], "accent")
+    reach = 1.2 * max(map(abs, finite([span.value, span.low, span.high, limit])), default=0) or 1
+    return None if span.value is None else span, Scale(-reach, reach, (), rules=rules_at(limit))
 
 
 def _gate(published: Published) -> list[Tile]:
@@ -104,21 +116,22 @@ def _gate(published: Published) -> list[Tile]:
     decision = published.decisions[0]
     word, tone, remark = standing(decision)
     lines = [decision["candidate"], remark or (f"against {decision['baseline']}" if decision["baseline"] else "")]
-    return [Tile(f"Gate: {decision['gate']}", "gates", word, lines, tone)]
+    return [Tile(f"Gate: {decision['gate']}", "gates", word, lines, tone, "", *_change(decision, limit_of(decision)))]
 
 
 def _data(published: Published) -> Tile:
     failed = published.failed_checks
+    n_checks, n_passed = published.db.sql("select count(*), count(*) filter (passed) from check_results").fetchall()[0]
+    picture = Stack({"passed": n_passed / n_checks, "failed": 1 - n_passed / n_checks}) if n_checks else None
     if not failed:
-        (n_checks,) = published.column("select count(*) from check_results")
         lines = [f"{count(n_checks, 'check')} passed"]
         if published.runs:
             least = min(run["coverage"] for run in published.runs)
             lines.append("Every trial was run" if least == 1 else f"Coverage is at least {percent(least)}")
-        return Tile("Data", "checks", "Sound", lines, "good")
+        return Tile("Data", "checks", "No problems", lines, "good", picture=picture)
     kinds = Counter(map(finding, failed))
     lines = [f"{kind}: {n:,}" for kind, n in list(kinds.items())[:2]]
     if len(kinds) > 2:
         lines[-1] = f"and {len(failed) - next(iter(kinds.values())):,} more"
     tone: Tone = "bad" if any(map(is_quarantine, failed)) else "warn"
-    return Tile("Data", "checks", count(len(failed), "problem"), lines, tone)
+    return Tile("Data", "checks", count(len(failed), "problem"), lines, tone, picture=picture)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from eval_platform.database import Row
 from eval_platform.report.blocks import Cell, Column, ItemFilter, Line, Span, Stack, Table, Tone
-from eval_platform.report.scales import linear
+from eval_platform.report.scales import linear, rules_at
 from eval_platform.report.wording import UNKNOWN, Measure
 
 Content = Cell | Span | Stack | str
@@ -84,8 +84,7 @@ def difference(
 ) -> list[Field]:
     """The same for a difference, as a forest plot. `margin` is where the loss that a gate allows lies."""
     delta, low, high = columns
-    rules = [(0.0, "zero")] if margin is None else [(0.0, "zero"), (margin, "margin")]
-    scale = linear((row[column] for row in rows for column in columns), measure.change_tick, rules)
+    scale = linear((row[column] for row in rows for column in columns), measure.change_tick, rules_at(margin))
 
     def span(row: Row) -> Span:
         points = (row[delta] or 0) if tone(row) in ("good", "bad") else 0

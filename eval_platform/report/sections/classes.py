@@ -26,9 +26,15 @@ _CURVES = {
     "risk_coverage": ("Risk and coverage", "Answered, most confident first", "Error rate"),
 }
 _CLASS_METRICS = {
-    "precision": "Precision", "recall": "Recall", "f1": "F1", "fpr": "FPR",
-    "roc_auc": "ROC-AUC", "average_precision": "Average precision",
-    "ap": "AP", "ap_50": "AP at 0.5", "ap_75": "AP at 0.75",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "fpr": "FPR",
+    "roc_auc": "ROC-AUC",
+    "average_precision": "Average precision",
+    "ap": "AP",
+    "ap_50": "AP at 0.5",
+    "ap_75": "AP at 0.75",
 }
 
 

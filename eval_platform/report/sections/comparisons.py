@@ -79,7 +79,7 @@ def _detail(published: Published, scope: Scope, pair: Row) -> Iterator[Block]:
         number("Items", lambda row: whole(row["n_pairs"])),
     ]
     notes = [method_note(rows)]
-    if slices:
+    if any(_tone(row) != "quiet" for row in kept):
         correction = published.config.comparisons.correction
         notes.append(f"A triangle marks a change that stands after correcting for the number of slices ({correction}).")
     if len(kept) < len(slices):

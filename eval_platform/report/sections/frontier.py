@@ -100,7 +100,7 @@ def _table(scope: Scope, rows: list[Row]) -> Table:
         SYSTEM,
         text("Frontier", lambda row: places[row["on_frontier"]]),
         text("Dominated by", lambda row: listed(row["dominated_by"] or [], 2)),
-        number("Chance", lambda row: percent(row.get("frontier_probability"), 0)),
+        number("Chance", lambda row: percent(row["frontier_probability"], 0)),
         number(scope.measure.title, lambda row: Cell(scope.measure.value(row["value"]), opens_items=True)),
         number("Cost", lambda row: dollars(row["cost_usd"])),
         number("Latency", lambda row: seconds(row["latency_s"])),

@@ -33,6 +33,12 @@ def standing(decision: Row) -> Standing:
     return Standing(sentence(decision["verdict"]), TONES[decision["verdict"]], ". ".join(remarks))
 
 
+def limit_of(decision: Row) -> float | None:
+    """Where the margin lies on the scale of the difference."""
+    margin = decision["margin"]
+    return None if margin is None or decision["delta"] is None else -measure_of(decision).merit(margin)
+
+
 def section(published: Published) -> Section:
     views = {gate: partial(_view, published, rows) for gate, rows in grouped(published.decisions, "gate").items()}
     intro = "A candidate passes when its whole interval clears the margin and every other rule holds."
@@ -67,8 +73,7 @@ def _candidates(rows: list[Row]) -> Table:
     if measured := next((row for row in rows if row["delta"] is not None), None):
         measure, margin = measure_of(measured), measured["margin"]
         title = f"Change, {measure.change_unit}"
-        limit = None if margin is None else -measure.merit(margin)
-        fields += difference(rows, measure, title=title, margin=limit, tone=lambda _: "accent")
+        fields += difference(rows, measure, title=title, margin=limit_of(measured))
         note = "" if margin is None else f"The dashed line is the margin: a loss of {measure.size(margin)}."
     return table(rows, [*fields, text("Card", _card)], note=note)
 

@@ -51,7 +51,7 @@ def _view(published: Published, scope: Scope) -> Iterator[Block]:
 def _rank(row: Row) -> Cell | str:
     if row["rank"] is None:
         return UNKNOWN
-    best, worst = row.get("rank_best"), row.get("rank_worst")
+    best, worst = row["rank_best"], row["rank_worst"]
     return Cell(str(row["rank"]), "" if best == worst else f"{best}–{worst}")
 
 
@@ -80,7 +80,7 @@ def _notes(published: Published, scope: Scope) -> Iterator[str]:
         yield f"Intervals{where} allow for a new {' or '.join(keys)}, not only for more items like these."
     if not scope.measure.higher_is_better:
         yield "Lower is better."
-    if any(row.get("rank_best") != row.get("rank_worst") for row in rows):
+    if any(row["rank_best"] != row["rank_worst"] for row in rows):
         yield "Beside a rank are those that the data also allow."
     if any(row["unresolved_share"] for row in rows):
         yield "Unresolved answers count as wrong."

@@ -50,6 +50,10 @@ class _Slice:
         return items if self.weight is None else f"{items}, weight {percent(self.weight, 0)}"
 
     @property
+    def brief_size(self) -> str:
+        return f"n={max(row['n_items'] for row in self.results.values()):,}"
+
+    @property
     def items(self) -> ItemFilter:
         return {"task": self.first["task"], "slice": slice_label(self.first["slice_key"], self.first["slice_value"])}
 
@@ -173,7 +177,7 @@ def _heat_map(slices: list[_Slice], everyone: Sequence[str], note: str) -> Table
         ]
     else:
         columns = [Column("System", "name")]
-        columns += [Column(part.label, "heat", items=part.items, note=part.size) for part in slices]
+        columns += [Column(part.label, "heat", items=part.items, note=part.brief_size) for part in slices]
         lines = [Line([system, *own], {"system": system}) for system, *own in zip(systems, *cells, strict=True)]
     return Table(columns, lines, note=NOTE + note, fold_after=FEW_SLICES)
 

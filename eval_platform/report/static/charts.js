@@ -9,7 +9,8 @@ const SHAPES = [
   "M-2-6h4v4h4v4h-4v4h-4v-4h-4v-4h4z",
 ];
 const CROWD = 40;
-const LONGEST_TAG = 36;
+const LONGEST_TAG = 32;
+const TAG_PLACES = [0, -11, 11, -26, 26, -42, 42, -58, 58].flatMap((dy) => [1, -1].map((side) => [side * (10 + Math.abs(dy) / 6), dy]));
 
 const classOf = (series) => `s${typeof series.style === "number" ? series.style % SHAPES.length : series.style}`;
 const shapeOf = ({ style }) => SHAPES[{ quiet: 0, simulated: 3 }[style] ?? style % SHAPES.length];
@@ -86,27 +87,43 @@ function drawSeries(series, x, y) {
   return svg("g", { class: `series ${classOf(series)} ${points.length > CROWD ? "crowded" : ""}` }, parts);
 }
 
-// Each label takes the first free place beside its point. One that finds none is left to the tooltip.
+// Long names lose what comes before their last `/` or `_`, if that still tells them apart, and else their middle.
+function shortened(labels) {
+  if (labels.every((label) => label.length <= LONGEST_TAG)) return labels;
+  const ends = labels.map((label) => label.replace(/^.*[/_](?=.*\p{L})/su, "…"));
+  return (new Set(ends).size === new Set(labels).size ? ends : labels).map((label) => {
+    const [letters, half] = [[...label], LONGEST_TAG / 2];
+    return letters.length > LONGEST_TAG ? [...letters.slice(0, half - 1), "…", ...letters.slice(-half)].join("") : label;
+  });
+}
+
+// Each label takes the nearest free place, with a line to its point if that is far. One with none is left to the tooltip.
 function drawTags(chart, frame, x, y) {
-  const dots = chart.series.filter(hasDots).flatMap((series) => series.points.map((point) => ({ series, point })));
-  const inTheWay = dots.filter(({ point }) => point.label || dots.length <= CROWD);
-  const taken = inTheWay.map(({ point }) => ({ left: x(point.x) - 6, top: y(point.y) - 6, width: 12, height: 12 }));
+  const dots = chart.series.filter(hasDots).flatMap((series) => series.points.map((point) => ({ series, point })).reverse());
+  const named = dots.filter(({ point }) => point.label);
+  const taken = (dots.length <= CROWD ? dots : named).map(({ point }) => ({ left: x(point.x) - 7, top: y(point.y) - 7, width: 14, height: 14 }));
+  for (const { points } of chart.series.filter((series) => series.mark === "steps")) {
+    points.slice(1).forEach((to, index) => {
+      const from = points[index];
+      taken.push({ left: x(from.x), top: y(from.y) - 1, width: x(to.x) - x(from.x), height: 2 });
+    });
+  }
   const overlaps = (a, b) =>
     a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height;
   const fits = (box) =>
-    box.left >= frame.left && box.left + box.width <= frame.right + 12 && box.top >= frame.top - 8 &&
+    box.left >= frame.left + 2 && box.left + box.width <= frame.right + 12 && box.top >= frame.top - 8 &&
     box.top + box.height <= frame.bottom && !taken.some((other) => overlaps(box, other));
 
-  return dots.filter(({ point }) => point.label).map(({ series, point }) => {
-    const letters = [...point.label];
-    const half = LONGEST_TAG / 2;
-    const text = letters.length > LONGEST_TAG ? [...letters.slice(0, half - 1), "…", ...letters.slice(-half)].join("") : point.label;
-    const width = textWidth(text);
-    const places = [[10, -7], [-10 - width, -7], [6, -21], [-6 - width, -21], [6, 7], [-6 - width, 7], [-width / 2, -23], [-width / 2, 9]];
-    const box = places.map(([dx, dy]) => ({ left: x(point.x) + dx, top: y(point.y) + dy, width, height: 14 })).find(fits);
-    if (!box) return undefined;
+  return shortened(named.map(({ point }) => point.label)).flatMap((text, index) => {
+    const { series, point } = named[index];
+    const [width, left, top] = [textWidth(text), x(point.x), y(point.y)];
+    const box = TAG_PLACES.map(([dx, dy]) => ({ left: left + dx - (dx < 0 ? width : 0), top: top + dy - 7, width, height: 14, dx, dy })).find(fits);
+    if (!box) return [];
     taken.push(box);
-    return svg("text", { class: `tag ${classOf(series)}`, x: box.left, y: box.top + 11, "aria-hidden": true }, text);
+    return [
+      Math.abs(box.dy) > 16 && svg("path", { class: "lead", d: `M${left + box.dx / 4} ${top + Math.sign(box.dy) * 6}L${left + box.dx * 0.8} ${top + box.dy}` }),
+      svg("text", { class: `tag ${classOf(series)}`, x: box.left, y: box.top + 11, "aria-hidden": true }, text),
+    ];
   });
 }
 
@@ -126,7 +143,7 @@ function drawLegend(chart) {
 function drawChart(canvas, width) {
   const data = canvas.querySelector("script");
   const chart = JSON.parse(data.textContent);
-  const height = Math.round(Math.min(Math.max(width * 0.62, 300), 400));
+  const height = Math.round(Math.min(Math.max(width * 0.62, 320), 440));
   const left = Math.max(...chart.y.ticks.map(([, label]) => textWidth(label))) + 12;
   const frame = { left, right: width - 18, top: 30, bottom: height - 44 };
   const x = projection(chart.x, frame.left, frame.right);
@@ -145,18 +162,20 @@ function drawChart(canvas, width) {
   canvas.replaceChildren(data, drawLegend(chart), picture);
 }
 
-function setUpCharts() {
-  const drawnAt = new WeakMap();
-  const redraw = (canvas) => {
+const drawnAt = new WeakMap();
+
+function drawCharts() {
+  for (const canvas of all(".canvas")) {
     const width = canvas.clientWidth;
-    if (!width || drawnAt.get(canvas) === width) return;
+    if (!width || drawnAt.get(canvas) === width) continue;
     drawnAt.set(canvas, width);
     drawChart(canvas, width);
-  };
-  // Drawing changes the height, which an observer may not do in its own callback.
-  const observer = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => redraw(target))));
-  for (const canvas of all(".canvas")) {
-    redraw(canvas);
-    observer.observe(canvas);
   }
+}
+
+function setUpCharts() {
+  // Drawing changes the height, which an observer may not do in its own callback.
+  const observer = new ResizeObserver(() => requestAnimationFrame(drawCharts));
+  all(".canvas").forEach((canvas) => observer.observe(canvas));
+  drawCharts();
 }
