@@ -37,13 +37,17 @@ def measure(name: str, run: Run) -> Measured:
 
 def _stated(run: Run) -> Forecasts:
     run.require("score")
-    return run.each(
-        lambda trial: (
-            None
-            if trial.confidence is None or trial.score is None
-            else [(number(trial.confidence, "confidence", 0, 1), trial.score)]
-        )
-    )
+
+    def forecast(trial: JudgedTrial) -> list[tuple[float, float]] | None:
+        if trial.confidence is None or trial.score is None:
+            return None
+        # A harness's confidence is in the option that it chose. Its `score` may be another rule's, such as `acc_norm`.
+        are_letters = {trial.output, *trial.reference} <= set(trial.choices or ())
+        is_choice = "choice_logprobs" in trial.fields and trial.reference and are_letters
+        outcome = float(trial.output in trial.reference) if is_choice else trial.score
+        return [(number(trial.confidence, "confidence", 0, 1), outcome)]
+
+    return run.each(forecast)
 
 
 def _distributions(run: Run) -> dict[JudgedTrial, dict[str, float]]:

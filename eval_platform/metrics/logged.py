@@ -1,5 +1,6 @@
 """A harness's own metrics that are not means, finished the way lm-eval finishes them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -38,7 +39,7 @@ def measure(logged: LoggedMetric, run: Run) -> Measured:
 
     def brier(value: Any) -> float:
         truth, odds = pair(value)
-        return sum((number(p, name) - (index == truth)) ** 2 for index, p in enumerate(listed(odds, name)))
+        return math.fsum((number(p, name) - (index == truth)) ** 2 for index, p in enumerate(listed(odds, name)))
 
     if way in ("perplexity", "weighted_perplexity", "bits_per_byte"):
         return summed(sized, family="likelihood", measure=way.removeprefix("weighted_"))
@@ -71,6 +72,7 @@ def formula(settings: Settings, keys: Sequence[str]) -> Formula:
 
     def finish(sums: Floats) -> Floats:
         below = sums.cumsum(axis=0)
-        return values[np.argmax(below > below[-1] / 2 * (1 + 1e-12), axis=0)]
+        middle: Floats = values[np.argmax(below > below[-1] / 2 * (1 + 1e-12), axis=0)]
+        return middle
 
     return Formula(columns, len(values), finish)

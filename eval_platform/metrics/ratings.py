@@ -125,7 +125,7 @@ def _sample(measure: str, systems: list[str], votes: list[Vote]) -> tuple[Sample
     _, clusters, sizes = np.unique([vote.cluster for vote in votes], return_inverse=True, return_counts=True)
     size = len(systems)
     if measure == "elo":
-        return _elo_sample(size, np.column_stack([first, second, clusters]).tolist(), scores.tolist()), 1.0 * sizes
+        return _elo_sample(size, np.column_stack([first, second, clusters]).tolist(), scores.tolist()), sizes.astype(float)
     cells = (np.tile(clusters, 2), np.append(first * size + second, second * size + first))
     matrix = sparse.csr_array((np.append(scores, 1 - scores), cells), shape=(len(sizes), size * size))
     wins = matrix.sum(axis=0).reshape(size, size)
@@ -144,7 +144,7 @@ def _sample(measure: str, systems: list[str], votes: list[Vote]) -> tuple[Sample
         return logits
 
     reason = None if is_finite else "one tie added per pair, as some systems never lost or never won"
-    return Sample(Formula(np.arange(size * size), size * size, finish, weakness=lambda _: reason), matrix), 1.0 * sizes
+    return Sample(Formula(np.arange(size * size), size * size, finish, weakness=lambda _: reason), matrix), sizes.astype(float)
 
 
 def _log_strengths(wins: Floats, start: Floats) -> Floats:

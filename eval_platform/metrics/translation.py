@@ -70,7 +70,7 @@ def _tokenizer(reference: str) -> str:
 
 @cache
 def _scorer(name: str, tokenizer: str | None) -> Any:
-    from sacrebleu.metrics import BLEU, CHRF, TER
+    from sacrebleu import BLEU, CHRF, TER
 
     if name == "bleu":
         return BLEU(tokenize=tokenizer, force=True)

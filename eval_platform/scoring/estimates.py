@@ -59,7 +59,8 @@ def load_stored(db: Connection, path: Path, metric: MetricFacts, root: Path) -> 
     described = {
         row[0]: row[1:] for row in db.execute(f"select distinct item_id, slices, n_trials {source}").fetchall()
     }
-    alike, slices = defaultdict(list), defaultdict(list)
+    alike = defaultdict(list)
+    slices: dict[Slice, list[int]] = defaultdict(list)
     for row, item in enumerate(statistics.items):
         alike[described[item][0]].append(row)
     for tags, members in alike.items():

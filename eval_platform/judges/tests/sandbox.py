@@ -53,8 +53,8 @@ class Bubblewrap:
         options += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] if os.geteuid() == 0 else ["--unshare-user"]
         options += ["--perms", "1777", "--size", str(self._limits.file_mb * 2**20), "--tmpfs", "/tmp"]
         base = Path(sys.base_prefix).resolve()
-        python = (Path(sys.executable).resolve(), base / "lib", base / "lib64", self._packages)
-        for path in map(Path, (*_SYSTEM_FOLDERS, *python)):
+        python = (Path(sys.executable).resolve(), base / "lib", base / "lib64", Path(self._packages))
+        for path in (*map(Path, _SYSTEM_FOLDERS), *python):
             options += [option for parent in reversed(path.parents[:-1]) for option in ("--dir", str(parent))]
             options += ["--ro-bind-try", str(path), str(path)]
         return [*options, "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]

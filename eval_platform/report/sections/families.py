@@ -108,7 +108,8 @@ def _cell(row: Row | None) -> Cell | str:
 
 def _ratings(published: Published, task: str) -> Iterator[Block]:
     rows = published.rows(
-        f"from ratings where task = {literal(task)} and slice_key = 'all' order by metric, component, value desc, system"
+        f"from ratings where task = {literal(task)} and slice_key = 'all' "
+        "order by metric, component, value desc, system"
     )
     for metric, own in grouped(rows, "metric").items():
         (measure, note), is_split = _RATINGS[metric], any(row["component"] > 1 for row in own)
