@@ -1,20 +1,24 @@
 """The audit of every run, with its checks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import dagster as dg
 
+from eval_platform.automation.trouble import note_trouble
 from eval_platform.checks.expectations import BLOCKING, DESCRIPTIONS
 from eval_platform.checks.registry import all_checks
 from eval_platform.pipeline.ledger import CheckResult
+from eval_platform.pipeline.plan import Plan
 from eval_platform.progress import report_progress
 from eval_platform.warehouse.marts import ensure_landed
 
-from .metadata import table
-from .partitions import sync_partitions
+from .metadata import check_result
+from .partitions import partition_key, sync_partitions, systems
 from .resources import ProjectResource
 from .rows import judged_items
 
+_QUARANTINE = "not_quarantined"
 _CHECKS = DESCRIPTIONS | {check.name: check.description for check in all_checks()}
 
 
@@ -34,20 +38,52 @@ def run_ledger(
     with project.planned() as plan:
         report_progress("Checking pins, coverage and frozen weights")
         sync_partitions(context.instance, plan)
+        plan = note_trouble(plan)
         results = ensure_landed(plan).results
+    _log_partitions(context, _by_partition(plan, results))
     yield dg.MaterializeResult(
         data_version=dg.DataVersion(plan.build_key), metadata={"dagster/row_count": len(plan.runs)}
     )
     for name in _CHECKS:
-        yield _check_result(name, [result for result in results if result.check_name == name])
+        yield check_result(name, results, is_blocking=name in BLOCKING)
 
 
-def _check_result(name: str, results: list[CheckResult]) -> dg.AssetCheckResult:
-    failed = [{"subject": result.subject, "detail": result.detail} for result in results if not result.passed]
-    return dg.AssetCheckResult(
-        check_name=name,
-        passed=not failed,
-        severity=dg.AssetCheckSeverity.ERROR if name in BLOCKING else dg.AssetCheckSeverity.WARN,
-        description=f"{len(failed)} of {len(results)} failed." if failed else f"{len(results)} checked.",
-        metadata={"failed": table(failed)} if failed else None,
+@dg.asset_check(asset=judged_items, partitions_def=systems, additional_deps=[run_ledger])
+def not_quarantined(context: dg.AssetCheckExecutionContext, project: ProjectResource) -> dg.AssetCheckResult:
+    """None of the system's runs is held back from the marts. It never blocks: the other systems are published."""
+    step = context.op_execution_context
+    with project.planned() as plan:
+        found = _by_partition(plan, ensure_landed(plan).results)
+    if not step.has_partition_key:
+        for key in step.partition_keys:
+            step.log_event(_evaluation(key, found.get(key, [])))
+    return check_result(_QUARANTINE, [result for key in step.partition_keys for result in found.get(key, [])])
+
+
+def _by_partition(plan: Plan, results: list[CheckResult]) -> dict[str, list[CheckResult]]:
+    system_of, found = {run.run_id: run.system for run in plan.runs}, defaultdict(list)
+    for result in results:
+        if result.check_name == _QUARANTINE and result.run_id:
+            found[partition_key(system_of[result.run_id])].append(result)
+    return found
+
+
+def _evaluation(key: str, results: list[CheckResult]) -> dg.AssetCheckEvaluation:
+    reasons = [f"{result.subject}: {result.detail}" for result in results if not result.passed]
+    return dg.AssetCheckEvaluation(
+        judged_items.key,
+        _QUARANTINE,
+        passed=not reasons,
+        severity=dg.AssetCheckSeverity.WARN,
+        description="\n".join(reasons) or None,
+        partition=key,
     )
+
+
+def _log_partitions(context: dg.AssetExecutionContext, found: dict[str, list[CheckResult]]) -> None:
+    """A pin can quarantine a system that this run did not touch. Those that passed before and still do get no event."""
+    known = context.instance.event_log_storage.get_asset_check_partition_info([not_quarantined.check_key])
+    passing = {info.partition_key for info in known if info.latest_execution_status.value == "SUCCEEDED"}
+    for key, results in found.items():
+        if key not in passing or not all(result.passed for result in results):
+            context.log_event(_evaluation(key, results))

@@ -11,8 +11,10 @@ from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_
 from eval_platform.database import connect
 from eval_platform.progress import report_progress
 from eval_platform.warehouse.dbt_runner import DATABASE, manifest
-from eval_platform.warehouse.marts import ensure_built
+from eval_platform.warehouse.marts import Built, ensure_built
 
+from .columns import column_metadata
+from .previews import previews
 from .resources import ProjectResource
 
 _UNIQUE_ID = "dagster_dbt/unique_id"
@@ -52,15 +54,15 @@ def marts(
         built = ensure_built(plan, _report_step)
         context.log.debug(built.log or "The marts were up to date.")
         results = {result["unique_id"]: result for result in built.results}
-        counts = _row_counts(plan.build_folder / DATABASE, built.results)
-    assets = {spec.metadata[_UNIQUE_ID]: spec.key for spec in context.assets_def.specs}
+        assets = {spec.metadata[_UNIQUE_ID]: spec.key for spec in context.assets_def.specs}
+        metadata = _metadata(plan.build_folder / DATABASE, built, assets)
     checks = {(spec.metadata or {})[_UNIQUE_ID]: spec.key for spec in context.assets_def.check_specs}
     for unique_id, result in results.items():  # dbt's order, in which a model follows those it reads
-        if unique_id in counts and assets.get(unique_id) in context.selected_asset_keys:
+        if unique_id in metadata and assets.get(unique_id) in context.selected_asset_keys:
             yield dg.MaterializeResult(
                 asset_key=assets[unique_id],
                 data_version=dg.DataVersion(plan.build_key),
-                metadata={"dagster/row_count": counts[unique_id], "seconds": round(result["execution_time"], 2)},
+                metadata=metadata[unique_id] | {"seconds": round(result["execution_time"], 2)},
             )
         elif checks.get(unique_id) in context.selected_asset_check_keys and result["status"] != "skipped":
             yield dg.AssetCheckResult(
@@ -72,7 +74,15 @@ def marts(
     built.raise_if_failed()
 
 
-def _row_counts(database: Path, results: list[dict[str, Any]]) -> dict[str, int]:
-    models = [result for result in results if result["status"] == "success"]
+def _metadata(database: Path, built: Built, assets: dict[str, dg.AssetKey]) -> dict[str, dict[str, Any]]:
+    """For each model that was built."""
+    models = {result["unique_id"]: result["relation_name"] for result in built.results if result["status"] == "success"}
     with connect(database, read_only=True) as db:
-        return {model["unique_id"]: db.table(model["relation_name"]).shape[0] for model in models}
+        # Nothing is shown of numbers that failed the audit.
+        columns, shown = (column_metadata(db, built.results, assets), previews(db)) if built.is_audited else ({}, {})
+        return {
+            unique_id: {"dagster/row_count": db.table(relation).shape[0]}
+            | ({"preview": shown[name]} if (name := assets[unique_id].path[-1]) in shown else {})
+            | columns.get(unique_id, {})
+            for unique_id, relation in models.items()
+        }

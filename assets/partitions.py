@@ -1,14 +1,24 @@
 """A partition per system."""
 
 import re
+import warnings
+from collections.abc import Iterable
+from itertools import groupby
 
 import dagster as dg
 
+from eval_platform.automation.checkpoints import find_checkpoints
 from eval_platform.hashing import digest
 from eval_platform.pipeline.plan import Plan
 
+# Dagster's minor version is pinned, so its newer interfaces cannot change under us.
+warnings.filterwarnings("ignore", category=dg.BetaWarning)
+warnings.filterwarnings("ignore", category=dg.PreviewWarning)
+
 NAME = "systems"
 systems = dg.DynamicPartitionsDefinition(name=NAME)
+# One run for fifty partitions costs a fifth of fifty runs.
+BATCHED = dg.BackfillPolicy.single_run()
 # Dagster writes ranges with dots and lists with commas and brackets.
 _RESERVED = re.compile(r"\.\.\.|[\x00-\x1f,\[\]|]")
 
@@ -18,16 +28,40 @@ def partition_key(system: str) -> str:
     return system if plain == system else f"{plain}-{digest(system)[:6]}"
 
 
-def sync_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
-    """Add the plan's new systems, and drop those whose runs were all withdrawn."""
-    known, wanted = set(instance.get_dynamic_partitions(NAME)), [partition_key(system) for system in plan.systems]
-    if new := [key for key in wanted if key not in known]:
+def add_partitions(instance: dg.DagsterInstance, keys: Iterable[str]) -> None:
+    known = set(instance.get_dynamic_partitions(NAME))
+    if new := [key for key in dict.fromkeys(keys) if key not in known]:
         instance.add_dynamic_partitions(NAME, new)
+
+
+def sync_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
+    """Add new systems and checkpoints, and drop the systems whose runs were all withdrawn."""
+    checkpoints = [each.system for each in find_checkpoints(plan.project, plan.config) if each.lacks is None]
+    wanted = [partition_key(system) for system in (*plan.systems, *checkpoints)]
+    add_partitions(instance, wanted)
     withdrawn = {partition_key(run.system) for run in plan.runs} - set(wanted)
-    for key in withdrawn & known:
+    for key in withdrawn & set(instance.get_dynamic_partitions(NAME)):
         instance.delete_dynamic_partition(NAME, key)
 
 
 def selected_systems(context: dg.AssetExecutionContext, plan: Plan) -> list[str]:
     keys = set(context.partition_keys)
     return [system for system in plan.systems if partition_key(system) in keys]
+
+
+def stale_ranges(instance: dg.DagsterInstance, plan: Plan, at_most: int) -> list[dict[str, str]]:
+    """Tags for runs that cover the systems that are stale, or that this instance has not seen scored.
+
+    Past `at_most` runs, one spans the gaps, and passes quickly over what is fresh.
+    """
+    sync_partitions(instance, plan)
+    unseen = set(map(partition_key, plan.systems)) - instance.get_materialized_partitions(dg.AssetKey("judged_items"))
+    stale = unseen | set(map(partition_key, plan.stale_systems()))
+    keys = instance.get_dynamic_partitions(NAME)
+    stretches = [list(group) for is_stale, group in groupby(keys, stale.__contains__) if is_stale]
+    if len(stretches) > at_most:
+        stretches = [stretches[0] + stretches[-1]]
+    return [
+        {"dagster/asset_partition_range_start": stretch[0], "dagster/asset_partition_range_end": stretch[-1]}
+        for stretch in stretches
+    ]

@@ -1,12 +1,20 @@
 """What people read: the warehouse and the report."""
 
+import os
+
 import dagster as dg
 
+from eval_platform.automation.services import REPORT_URL_VARIABLE
 from eval_platform.pipeline.outputs import ensure_published, ensure_report
 from eval_platform.progress import report_progress
+from eval_platform.warehouse.reading import open_warehouse
 
 from .marts import marts
+from .previews import previews
 from .resources import ProjectResource
+
+# `eval-platform ui` serves the report at a new address each time, so the link belongs to the definition, not to a run.
+_LINK = {"open": dg.MetadataValue.url(url)} if (url := os.environ.get(REPORT_URL_VARIABLE)) else {}
 
 
 @dg.asset(deps=[key for key in marts.keys if key.path[0] == "marts"], group_name="published", kinds={"duckdb"})
@@ -15,11 +23,12 @@ def warehouse(project: ProjectResource) -> dg.MaterializeResult[None]:
     with project.planned() as plan:
         report_progress("Publishing the warehouse")
         copy = ensure_published(plan)
-    metadata = {"path": dg.MetadataValue.path(plan.project.warehouse)}
+        with open_warehouse(plan.project) as db:
+            metadata = previews(db) | {"path": dg.MetadataValue.path(plan.project.warehouse)}
     return dg.MaterializeResult(data_version=dg.DataVersion(copy.publish_key), metadata=metadata)
 
 
-@dg.asset(deps=[warehouse], group_name="published", kinds={"html"})
+@dg.asset(deps=[warehouse], group_name="published", kinds={"html"}, metadata=_LINK)
 def report(project: ProjectResource) -> dg.MaterializeResult[None]:
     """One HTML file that opens offline, written from the published warehouse."""
     with project.planned() as plan:

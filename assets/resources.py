@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import dagster as dg
@@ -12,6 +12,8 @@ from eval_platform.pipeline.plan import Plan, make_plan
 from eval_platform.pipeline.workers import Workers
 from eval_platform.project import PROJECT_VARIABLE, Project
 
+from .activity import attending
+
 
 class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
     """By default the project in EVAL_PLATFORM_PROJECT, else the one in the working directory."""
@@ -20,6 +22,11 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
 
     def get(self) -> Project:
         return Project(Path(self.root or os.environ.get(PROJECT_VARIABLE, ".")).resolve())
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["ProjectResource"]:
+        with attending(self.get(), context.run.run_id) if context.run else nullcontext():
+            yield self
 
     @contextmanager
     def planned(self) -> Iterator[Plan]:

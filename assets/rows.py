@@ -1,6 +1,5 @@
 """The two assets that are partitioned by system."""
 
-import warnings
 from collections.abc import Sequence
 
 import dagster as dg
@@ -11,13 +10,9 @@ from eval_platform.pipeline.raw import ensure_rows
 from eval_platform.pipeline.sharing import share_judging, share_reading
 from eval_platform.progress import report_progress
 
-from .partitions import partition_key, selected_systems, systems
+from .evaluations import evaluations
+from .partitions import BATCHED, partition_key, selected_systems, systems
 from .resources import ProjectResource, WorkersResource
-
-# Dagster's minor version is pinned, so its beta interfaces cannot change under us.
-warnings.filterwarnings("ignore", category=dg.BetaWarning)
-# One run for fifty partitions costs a fifth of fifty runs.
-_BATCHED = dg.BackfillPolicy.single_run()
 
 
 def _data_version(versions: Sequence[str]) -> dg.DataVersion:
@@ -25,7 +20,7 @@ def _data_version(versions: Sequence[str]) -> dg.DataVersion:
     return dg.DataVersion(versions[0] if len(versions) == 1 else digest(versions))
 
 
-@dg.asset(partitions_def=systems, backfill_policy=_BATCHED, group_name="runs", kinds={"parquet"})
+@dg.asset(partitions_def=systems, backfill_policy=BATCHED, deps=[evaluations], group_name="runs", kinds={"parquet"})
 def raw_outputs(
     context: dg.AssetExecutionContext, project: ProjectResource, workers: WorkersResource
 ) -> dg.MaterializeResult[None]:
@@ -42,7 +37,7 @@ def raw_outputs(
         return dg.MaterializeResult(data_version=_data_version([plan.rows_version(system) for system in selected]))
 
 
-@dg.asset(partitions_def=systems, backfill_policy=_BATCHED, deps=[raw_outputs], group_name="runs", kinds={"parquet"})
+@dg.asset(partitions_def=systems, backfill_policy=BATCHED, deps=[raw_outputs], group_name="runs", kinds={"parquet"})
 def judged_items(
     context: dg.AssetExecutionContext, project: ProjectResource, workers: WorkersResource
 ) -> dg.MaterializeResult[None]:

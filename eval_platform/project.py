@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eval_platform.errors import UserError
 from eval_platform.progress import report_progress
 
 if TYPE_CHECKING:
@@ -49,6 +50,12 @@ class Project:
     @property
     def report(self) -> Path:
         return self.root / "reports" / "index.html"
+
+    def require(self) -> None:
+        if not (self.store.is_dir() or self.config_file.exists() or self.inbox.is_dir()):
+            raise UserError(
+                f"There is no project in {self.root}. Start one with `eval-platform ingest PATH` or `init`."
+            )
 
     def scratch(self) -> Path:
         """A folder for temporary files, on the project's own disk. Only a holder of the lock may use it."""

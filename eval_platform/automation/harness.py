@@ -2,17 +2,16 @@
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
+from eval_platform.automation.tether import start_tethered
 from eval_platform.config.automation import PLACEHOLDER
 from eval_platform.readers.redaction import Redactor
 
-_TETHER = Path(__file__).with_name("tether.py")
 _POLL_S = 0.25
 _MAX_LINE_CHARS = 10_000
 _MAX_QUOTED_CHARS = 300
@@ -33,14 +32,8 @@ def run_command(
     deadline, last_line = time.monotonic() + timeout_s, ""
     with log.open("ab") as sink, log.open(errors="replace") as tail:
         tail.seek(0, os.SEEK_END)
-        with subprocess.Popen(
-            [sys.executable, "-I", "-S", _TETHER, *command],
-            cwd=cwd,
-            env={"PYTHONUNBUFFERED": "1", **os.environ},
-            stdin=subprocess.PIPE,
-            stdout=sink,
-            stderr=sink,
-            start_new_session=True,
+        with start_tethered(
+            command, cwd=cwd, env={"PYTHONUNBUFFERED": "1", **os.environ}, stdout=sink, stderr=sink
         ) as process:
             while True:
                 with suppress(subprocess.TimeoutExpired):

@@ -1,5 +1,7 @@
 """Ingests what lands in the watched folders, once it is whole. Files stay where they are."""
 
+import errno
+import os
 import stat
 import time
 from dataclasses import dataclass, field
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from eval_platform.automation.state import files_below, recall, remember, signature, state_path
 from eval_platform.config.model import Config
-from eval_platform.errors import InputError
+from eval_platform.errors import InputError, UserError
 from eval_platform.hashing import code_digest, digest
 from eval_platform.project import Project
 
@@ -91,9 +93,9 @@ def _open_for_writing() -> set[str]:
 
 def take_inbox(project: Project, config: Config, now: float | None = None) -> "Ingested":
     """Ingest all that is ready as one batch. A bad file is noted, and not read again until it changes."""
-    from eval_platform.pipeline.ingest import Ingested, ingest_logs, plugin_readers
+    from eval_platform.pipeline.ingest import Ingested, plugin_readers
     from eval_platform.readers.discovery import find_logs
-    from eval_platform.readers.protocol import IncompleteLogError, ReadOptions
+    from eval_platform.readers.protocol import IncompleteLogError
 
     with project.exclusive():
         now = now or time.time()
@@ -116,7 +118,7 @@ def take_inbox(project: Project, config: Config, now: float | None = None) -> "I
             is_waiting = log.path in patient and _is_unfinished(log, plugins)
             notes |= {path: {"waiting": True} if is_waiting else {} for path in files}
             logs += [] if is_waiting else [log]
-        result = ingest_logs(project, logs, ReadOptions(), revives_purged=False)
+        result = _ingest(project, logs)
         errors = [error for error in found.errors if Path(error.path) in arrivals.ready] + result.errors
         result.errors = []
         for error in errors:
@@ -130,6 +132,22 @@ def take_inbox(project: Project, config: Config, now: float | None = None) -> "I
         noted = arrivals.seen | {path: note | {"signature": arrivals.signatures[path]} for path, note in notes.items()}
         remember(state_path(project, "inbox.json"), {shown_path(project, path): note for path, note in noted.items()})
     return result
+
+
+def _ingest(project: Project, logs: "list[Log]") -> "Ingested":
+    """Even a file that breaks its reader must not hold up the rest."""
+    from eval_platform.pipeline.ingest import Ingested, ingest_logs
+    from eval_platform.readers.protocol import ReadOptions
+
+    try:
+        return ingest_logs(project, logs, ReadOptions(), revives_purged=False)
+    except Exception as error:
+        if isinstance(error, UserError | OSError) or os.strerror(errno.ENOSPC) in str(error):
+            raise  # no fault of the files
+        if len(logs) == 1:
+            return Ingested(errors=[InputError(logs[0].path, f"its reader broke: {type(error).__name__}: {error}")])
+    halves = [_ingest(project, logs[: len(logs) // 2]), _ingest(project, logs[len(logs) // 2 :])]
+    return Ingested(**{name: value + vars(halves[1])[name] for name, value in vars(halves[0]).items()})
 
 
 def _is_unfinished(log: "Log", plugins: "list[Reader]") -> bool:

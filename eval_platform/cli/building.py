@@ -1,8 +1,9 @@
 """Builds a project from the command line. Dagster is imported only if something is stale."""
 
 import gc
+from contextlib import suppress
 
-from eval_platform.automation.trouble import note_trouble
+from eval_platform.automation.trouble import note_failed_build, note_trouble
 from eval_platform.automation.webhook import announce
 from eval_platform.cli.terminal import say, showing_progress
 from eval_platform.pipeline.plan import make_plan
@@ -14,6 +15,10 @@ from eval_platform.warehouse.dbt_runner import warming_up
 def build_project(project: Project) -> None:
     try:
         _build(project)
+    except Exception as error:
+        with suppress(OSError):  # the disk may be what failed
+            note_failed_build(project, str(error))
+        raise
     finally:
         if fault := announce(make_plan(project)):
             say(f"Warning: {fault}")

@@ -19,12 +19,10 @@ def build(strict: bool, retry_failed: bool) -> None:
     from eval_platform.cli.building import build_project
     from eval_platform.cli.summary import show_summary
     from eval_platform.cli.terminal import showing_progress
-    from eval_platform.errors import UserError
     from eval_platform.pipeline.plan import make_plan
 
     project = current_project()
-    if not (project.store.is_dir() or project.config_file.exists() or project.inbox.is_dir()):
-        raise UserError(f"There is no project in {project.root}. Start one with `eval-platform ingest PATH` or `init`.")
+    project.require()
     with showing_progress():
         gather_once(make_plan(project), retry_failed=retry_failed)
     build_project(project)

@@ -1,0 +1,69 @@
+"""What keeps a project up to date with nobody watching."""
+
+import time
+
+import dagster as dg
+
+from eval_platform.automation.inbox import look
+from eval_platform.automation.trouble import note_failed_build, note_trouble
+from eval_platform.automation.webhook import announce
+from eval_platform.config.load import load_config
+from eval_platform.hashing import digest
+from eval_platform.pipeline.plan import make_plan
+
+from .activity import WORK_TAG, earlier_tries, failure_cause, live_runs, pause_left_s, run_tags
+from .evaluations import evaluate_checkpoints
+from .jobs import build, ingest_inbox, publish
+from .partitions import stale_ranges
+from .resources import ProjectResource
+
+_ON = dg.DefaultSensorStatus.RUNNING
+
+
+@dg.sensor(job=ingest_inbox, minimum_interval_seconds=5, default_status=_ON)
+def inbox(context: dg.SensorEvaluationContext, project: ProjectResource) -> dg.RunRequest | dg.SkipReason:
+    """Ingests what has landed in the watched folders, in one batch once the files are at rest."""
+    own, now = project.get(), time.time()
+    config = load_config(own.config_file)
+    arrivals = look(own, config, now)
+    if not arrivals.is_batch_complete(config, now):
+        return dg.SkipReason("Files are being written." if arrivals.moving or arrivals.held_open else "Nothing is new.")
+    if any(run.job_name == ingest_inbox.name for run in live_runs(context.instance, own)):
+        return dg.SkipReason("The last batch is still being read.")
+    work = digest(sorted((path, arrivals.signatures[path]) for path in arrivals.ready))
+    if pause := pause_left_s(earlier_tries(context.instance, own, context.sensor_name, work)):
+        return dg.SkipReason(f"The last run left these files unread. The next is in {pause:.0f} s.")
+    return dg.RunRequest(tags=run_tags(own) | {WORK_TAG: work})
+
+
+@dg.sensor(jobs=[build, publish], minimum_interval_seconds=10, default_status=_ON)
+def stale_data(context: dg.SensorEvaluationContext, project: ProjectResource) -> dg.RunRequest | dg.SkipReason:
+    """Builds whenever the runs, the config or the trouble differ from what is published. One build covers it all."""
+    instance = context.instance
+    if any(run.job_name != evaluate_checkpoints.name for run in live_runs(instance, project.get())):
+        return dg.SkipReason("Another run is at work.")
+    plan = note_trouble(make_plan(project.get()))
+    is_behind = stale_ranges(instance, plan, at_most=1) or plan.is_warehouse_stale() or plan.is_report_stale()
+    if not (is_behind and (plan.runs or plan.trouble)):
+        return dg.SkipReason("Nothing is stale.")
+    tries = earlier_tries(instance, plan.project, context.sensor_name, plan.publish_key)
+    if tries and tries[0].dagster_run.status == dg.DagsterRunStatus.FAILURE:
+        note_failed_build(plan.project, failure_cause(instance, tries[0].dagster_run.run_id))
+    if pause := pause_left_s(tries):
+        return dg.SkipReason(f"The last build left the warehouse stale. The next is in {pause:.0f} s.")
+    plan = plan if tries else plan.retry_failed_judges()
+    tags = run_tags(plan.project) | {WORK_TAG: plan.publish_key}
+    if ranges := stale_ranges(instance, plan, at_most=1):
+        return dg.RunRequest(job_name=build.name, tags=tags | ranges[0])
+    return dg.RunRequest(job_name=publish.name, tags=tags)
+
+
+@dg.sensor(minimum_interval_seconds=20, default_status=_ON)
+def webhook(project: ProjectResource) -> dg.SkipReason:
+    """Posts new trouble to the webhook in evals.yaml."""
+    plan = make_plan(project.get())
+    if plan.config.webhook is None:
+        return dg.SkipReason("evals.yaml names no webhook.")
+    if fault := announce(note_trouble(plan)):
+        raise dg.Failure(fault)
+    return dg.SkipReason("All trouble has been posted.")

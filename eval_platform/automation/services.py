@@ -1,0 +1,134 @@
+"""Runs Dagster's web server and daemon on a project, on loopback, and serves the report beside them."""
+
+import errno
+import logging
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+
+from eval_platform.automation.state import recall, remember, state_path
+from eval_platform.automation.tether import start_tethered
+from eval_platform.errors import BlockedError, UserError
+from eval_platform.project import PROJECT_VARIABLE, Project
+
+HOST = "127.0.0.1"
+REPORT_URL_VARIABLE = "EVAL_PLATFORM_REPORT_URL"
+_LOG_BYTES = 5_000_000
+_WORKSPACE = "load_from: [python_module: {module_name: eval_platform.assets.definitions, location_name: eval-platform}]"
+
+
+def serve(
+    project: Project, home: Path, port: int, stop: threading.Event, on_ready: Callable[[str, str], object]
+) -> None:
+    """Until `stop` is set. `on_ready` gets the addresses of the UI and of the report."""
+    log, url = project.derived / "dagster" / "services.log", f"http://{HOST}:{port}"
+    with ExitStack() as stack:
+        stack.enter_context(_alone(project, url))
+        _require_free(port)
+        report_url = stack.enter_context(_serving_report(project))
+        environment = os.environ | {
+            PROJECT_VARIABLE: str(project.root),
+            REPORT_URL_VARIABLE: report_url,
+            "DAGSTER_HOME": str(home),
+            "DAGSTER_DISABLE_TELEMETRY": "1",
+        }
+        log.parent.mkdir(parents=True, exist_ok=True)
+        # A working directory of the user's would lead the import path, where their files could hide a package.
+        (log.parent / "workspace.yaml").write_text(_WORKSPACE)
+        command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port), "-w", "workspace.yaml"]
+        process = start_tethered(
+            command, cwd=log.parent, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        copier = threading.Thread(target=_keep_log, args=(process.stdout, log), daemon=True)
+        copier.start()
+        try:
+            is_ready = False
+            while not stop.wait(0.25) and process.poll() is None:
+                if not is_ready and (is_ready := _answers(port)):
+                    on_ready(url, report_url)
+        finally:
+            process.stdin.close()  # type: ignore[union-attr]
+            process.wait()
+            copier.join(1)
+    if not stop.is_set():
+        last_lines = "\n".join(log.read_text(errors="replace").splitlines()[-10:])
+        raise BlockedError(f"Dagster stopped by itself. The end of {log}:\n{last_lines}")
+
+
+@contextmanager
+def _alone(project: Project, url: str) -> Iterator[None]:
+    """Two daemons on one instance would each launch every run."""
+    note = state_path(project, "ui.json")
+    try:
+        held = FileLock(state_path(project, "locks", "ui.lock")).acquire(timeout=0)
+    except Timeout:
+        raise UserError(
+            f"`eval-platform ui` is already running for this project, at {recall(note).get('url')}."
+        ) from None
+    with held:
+        remember(note, {"url": url})
+        yield
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else "cannot be used"
+        raise UserError(f"Port {port} {cause}. Choose another with --port.") from None
+
+
+def _answers(port: int) -> bool:
+    try:
+        with closing(HTTPConnection(HOST, port, timeout=2)) as connection:
+            connection.request("GET", "/server_info")
+            return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+
+
+def _keep_log(output: IO[bytes], path: Path) -> None:
+    with output, closing(RotatingFileHandler(path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")) as handler:
+        for line in output:
+            handler.emit(logging.makeLogRecord({"msg": line.decode(errors="replace").rstrip()}))
+
+
+@contextmanager
+def _serving_report(project: Project) -> Iterator[str]:
+    """A browser follows no link from a web page to a file. The path is random, so that no other page can guess it."""
+    path = f"/{secrets.token_urlsafe(12)}"
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            if self.path != path or not project.report.exists():
+                self.send_error(404, "There is no report yet" if self.path == path else None)
+                return
+            with project.report.open("rb") as page:
+                self.send_response(200)
+                self.send_header("Content-Type", "text/html; charset=utf-8")
+                self.send_header("Cache-Control", "no-store")
+                self.end_headers()
+                shutil.copyfileobj(page, self.wfile)
+
+        def log_message(self, format: str, *args: object) -> None:
+            """Requests are not logged."""
+
+    with ThreadingHTTPServer((HOST, 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{HOST}:{server.server_port}{path}"
+        finally:
+            server.shutdown()
