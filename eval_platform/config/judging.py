@@ -51,7 +51,9 @@ class JudgingTaskKeys(Section):
     )
     answer_type: AnswerType | None = Field(None, description="For items without one. Default: the reference's shape.")
     rules: Rules = Field(default_factory=Rules, description="Settings of the rule judge.")
-    second_opinion: bool = Field(True, description="Run the rules beside a harness's own verdicts.")
+    second_opinion: bool | Literal["all"] = Field(
+        True, description="Run the rules beside a log's own verdicts. Very large runs are sampled, unless `all`."
+    )
     language: Literal["en", "zh"] | None = Field(None, description="Expected of outputs. Default: the input's.")
     rubric: str | None = Field(None, description="What the `rubric` or `pairwise` judge is to look for.")
     pass_mark: int = Field(4, ge=2, le=5, description="The lowest rubric grade that is a `success`.")

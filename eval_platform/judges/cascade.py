@@ -20,7 +20,9 @@ class Cascade:
     name: str = "cascade"
 
     def judge(self, cases: Sequence[Case]) -> list[Verdict]:
-        verdicts = [self._by_rules(case) for case in cases]
+        keys = [(case.output, case.input, *case.reference, repr(case.choices), case.answer_type) for case in cases]
+        distinct = {key: self._by_rules(case) for key, case in dict(zip(keys, cases, strict=True)).items()}
+        verdicts = [distinct[key] for key in keys]
         if self.client is not None:
             from eval_platform.judges.model.modes import equivalence
 

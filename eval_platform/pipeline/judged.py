@@ -5,12 +5,14 @@ from pathlib import Path
 
 from eval_platform.database import connect, literal, parquet
 from eval_platform.errors import InputError, UserError
+from eval_platform.judges.model.asker import asking_for
 from eval_platform.pipeline.headers import load_header
 from eval_platform.pipeline.lineages import NamedRun
 from eval_platform.pipeline.plan import Plan
 from eval_platform.pipeline.raw import ensure_rows
 from eval_platform.readers.datasets import read_dataset
 from eval_platform.scoring.assignment import assign
+from eval_platform.scoring.auditing import note_audit
 from eval_platform.scoring.calls import write_calls
 from eval_platform.scoring.estimates import write_estimates
 from eval_platform.scoring.facts import Facts
@@ -29,7 +31,7 @@ def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
         return Facts.load(files.facts)
     dataset, header = ensure_dataset(plan, run.task), load_header(files.header)
     files.judged.mkdir(parents=True, exist_ok=True)
-    with connect() as db:
+    with connect() as db, asking_for(run.run_id):
         scope = Scope(
             db,
             plan.project,
@@ -42,12 +44,19 @@ def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
             header,
             files.judged_key,
         )
+        opponent_rows = None
+        if opponent := plan.opponent_of(run):
+            ensure_rows(plan, opponent)
+            opponent_rows = plan.files[opponent.run_id].rows
+            logged_model = opponent.arrivals[0].run.model
+            scope.opponent_model = plan.system_of(opponent).model or logged_model or opponent.system
         try:
             assign(scope, files.rows, dataset, plan.inputs[run.task].weighted_slice_keys)
-            judge_rows(scope, files.verdicts)
+            judge_rows(scope, files.verdicts, opponent_rows)
             write_calls(scope, files.judged)
             write_links(scope, files.judged)
             write_trials(scope, files.trials)
+            note_audit(scope)
             write_measures(scope, files.values, files.statistics)
             write_estimates(scope, files.statistics, files.estimates, files.details)
         except InputError:

@@ -29,7 +29,11 @@ class Entry:
     @property
     def basis(self) -> str | None:
         facts = self.facts
-        return digest(self.items_hash, facts.judge_version, facts.score_from) if facts.judge else None
+        return (
+            digest(self.items_hash, facts.judge_version, facts.score_from, facts.corrections_hash)
+            if facts.judge
+            else None
+        )
 
 
 @dataclass(frozen=True)

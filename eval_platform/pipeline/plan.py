@@ -21,7 +21,7 @@ from eval_platform.warehouse.location import current_copy, dbt_project_digest
 from eval_platform.warehouse.records import records_key
 
 # Folders of the store that no mart is built from, or that other keys cover.
-_NOT_IN_BUILD_KEY = ("sources", "journal", "replies", "decisions")
+_NOT_IN_BUILD_KEY = ("sources", "journal", "verdicts", "sheets", "decisions")
 
 
 @dataclass(frozen=True)
@@ -116,11 +116,21 @@ class Plan:
         for run in self.candidates:
             rows, inputs = self.rows_path(run.rows_key), self.inputs[run.task]
             verdicts = digest(rows.parent.name, run.rows_key, inputs.verdicts_key, attempts.get(run.run_id, 0))
+            if opponent := self.opponent_of(run):
+                verdicts = digest(verdicts, opponent.rows_key, self.system_of(opponent).model)
             judged = digest(verdicts, inputs.scores_key, run.run_id, run.system, run.task, self.system_of(run).model)
             files[run.run_id] = RunFiles(
                 rows, derived / "verdicts" / f"{verdicts}.parquet", derived / "judged" / judged
             )
         return files
+
+    def opponent_of(self, run: NamedRun) -> NamedRun | None:
+        """The run that `pairwise` compares this one with: the latest of the fullest runs of the task's `versus`."""
+        task = self.config.task(run.task)
+        if task.judge != "pairwise" or task.versus is None:
+            return None
+        runs = [other for other in reversed(self.systems.get(task.versus, [])) if other.task == run.task]
+        return max(runs, key=lambda other: sum(arrival.run.n_items for arrival in other.arrivals), default=None)
 
     def rows_path(self, rows_key: str) -> Path:
         return rows_folder(self.project) / f"{rows_key}.parquet"

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from eval_platform.store.files import write_atomically
 
@@ -38,6 +39,13 @@ class Facts:
     judge: str | None = None
     judge_version: str | None = None
     score_from: str | None = None
+    corrections_hash: str | None = None
+    """People's corrected references on the task."""
+    recovery: dict[str, Any] | None = None
+    """The strict failures that held the right answer, where the rules looked."""
+    failures: list[dict[str, Any]] = field(default_factory=list)
+    labelled: list[dict[str, Any]] = field(default_factory=list)
+    audit: dict[str, Any] | None = None
     cluster_by: str | None = None
     slice_keys: list[str] = field(default_factory=list)
     metrics: list[MetricFacts] = field(default_factory=list)

@@ -7,6 +7,7 @@ from eval_platform.database import json_pointer, literal
 from eval_platform.scoring.facts import MetricFacts
 from eval_platform.scoring.logged import number_sql
 from eval_platform.scoring.named_metrics import PLAIN_AGGREGATIONS, measure_named
+from eval_platform.scoring.recovery import recovery_values
 from eval_platform.scoring.scope import IDENTITY_COLUMNS, Scope
 from eval_platform.statuses import GAPS
 
@@ -33,7 +34,7 @@ VALID_RATE = "valid_rate"
 
 def write_measures(scope: Scope, values: Path, statistics: Path) -> None:
     """Write the values file, and the statistics file if a metric is not a mean. Each metric goes in the facts."""
-    means = [*_score_values(scope), *_logged_values(scope), *_verdict_values(scope)]
+    means = [*_score_values(scope), *recovery_values(scope), *_logged_values(scope), *_verdict_values(scope)]
     results = measure_named(scope)
     shares = [(r.metric.name, item, *mean) for r in results for item, mean in r.means.items()]
     counts = [

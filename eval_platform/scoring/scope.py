@@ -40,6 +40,8 @@ class Scope:
     header: RunHeader
     judged_key: str
     facts: Facts = field(default_factory=Facts)
+    opponent_model: str | None = None
+    """The model of the task's `versus`."""
     should_retry: bool = False
     """Something broke that may work next time, so the next build scores the run again."""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from eval_platform.database import literal, parquet
 from eval_platform.scoring.scope import IDENTITY_COLUMNS, Scope
 from eval_platform.scoring.usage import USAGE_COLUMNS, usage_sql
-from eval_platform.scoring.verdicts import VERDICT_COLUMNS
+from eval_platform.scoring.verdicts import IS_TRUNCATED, VERDICT_COLUMNS
 from eval_platform.statuses import GAPS
 
 ITEM_COLUMNS = {
@@ -28,7 +28,6 @@ TRIAL_FILE_COLUMNS = {
     **USAGE_COLUMNS,
     **ITEM_COLUMNS,
 }
-_TRUNCATED = ("length", "max_tokens", "model_length", "max_output_tokens", "max_length")
 
 
 def write_trials(scope: Scope, target: Path) -> None:
@@ -39,7 +38,7 @@ def write_trials(scope: Scope, target: Path) -> None:
     scope.write(
         f"""with assigned as (
             select item_id, trial, {", ".join(VERDICT_COLUMNS)}, confidence, {usage},
-                lower(finish_reason) in {literal(_TRUNCATED)} as is_truncated
+                {IS_TRUNCATED} as is_truncated
             from judged
             union all by name
             select item_id, trial, 'missing' as status, {no_verdict}::double as score from missing

@@ -9,7 +9,7 @@ from eval_platform.config.model import Config
 from eval_platform.errors import UserError
 from eval_platform.judges import Case
 from eval_platform.judges.model import endpoint as endpoint_module
-from eval_platform.judges.model.client import Preview
+from eval_platform.judges.model.asker import previewing
 from eval_platform.judges.model.replies import Replies
 from eval_platform.judges.registry import judge_version, make_judge
 from eval_platform.project import Project
@@ -118,9 +118,8 @@ def test_a_cap_needs_a_price(judge):
 
 def test_a_preview_counts_unpaid_calls_and_makes_none(judge, endpoint):
     judge(votes=3).judge(cities(1))
-    previewing = judge(votes=3)
-    previewing.client.preview = preview = Preview()
-    previewing.judge([*cities(3), SURE])
+    with previewing() as preview:
+        judge(votes=3).judge([*cities(3), SURE])
     assert (len(preview.requests), len(endpoint.requests)) == (6, 3)
     assert 0 < preview.likely_usd < preview.most_usd
 

@@ -15,6 +15,17 @@ models:
       - {name: extracted, description: "The answer that the judge found in the output."}
       - {name: reason, description: "Why the judge decided as it did."}
       - {name: is_unsure, description: "Whether the judge would rather have a model or a person decide."}
+      - {name: judge_score, description: "The judge's own score, before any person's label. NULL without a verdict."}
+      - {name: strict_score, description: "The log's verdict, or where it has none, whether the output is exactly a reference."}
+      - {name: recovered_score, description: "The score once right answers in the wrong format count. NULL for a failure that a sample left out."}
+      - {name: contains_reference, description: "Whether a plain search finds a reference in the output. It screens and never scores."}
+      - {name: second_opinion, description: "The status that the rules give beside a log's verdict, or `unsure`."}
+      - {name: second_answer, description: "The answer that the second opinion found."}
+      - {name: is_disputed, description: "Whether a person should look: the judge is unsure, the rules contradict the log, or a label has lapsed."}
+      - {name: failure_class, description: "{{ doc('failure_class') }}"}
+      - {name: failure_cause, description: "`knowledge`, `reasoning`, `hallucination`, `tool` or `lost_context`, where a model or a person said."}
+      - {name: labelled_by, description: "The person whose label overrides the judge."}
+      - {name: corrected_reference, description: "The references that a person put in place of the item's own."}
       - {name: is_truncated, description: "Whether the output was cut off at the token limit."}
       - {name: confidence, description: "{{ doc('confidence') }}"}
       - {name: input_tokens, description: "{{ doc('input_tokens') }}"}

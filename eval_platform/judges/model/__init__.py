@@ -26,3 +26,9 @@ def model_client(task: str, config: Config, project: Project) -> "ModelClient | 
     from eval_platform.judges.model.client import ModelClient
 
     return ModelClient(config.judge_model, task, project)
+
+
+def is_judge_model(model: str | None, config: Config) -> bool:
+    """Whether a system's model is the judge's, with or without its publisher's prefix."""
+    names = (model, config.judge_model and config.judge_model.model)
+    return all(names) and len({str(name).rpartition("/")[2].casefold() for name in names}) == 1

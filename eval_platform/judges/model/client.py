@@ -3,18 +3,19 @@
 import hashlib
 import json
 import re
-import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from eval_platform.config.judging import JudgeModel
 from eval_platform.errors import UserError
+from eval_platform.judges.model.asker import PREVIEW, RUN_ID, Preview
 from eval_platform.judges.model.prompts import DATA_NOTICE
 from eval_platform.judges.model.replies import Replies
+from eval_platform.progress import report_progress
 from eval_platform.project import Project
 
 if TYPE_CHECKING:
@@ -37,24 +38,12 @@ class Reply(Generic[Form]):
     error: str | None = None
 
 
-@dataclass
-class Preview:
-    """The calls that are not yet stored. Costs are None where the model's price is unknown."""
-
-    requests: set[str] = field(default_factory=set)
-    likely_usd: float | None = 0.0
-    most_usd: float | None = 0.0
-
-
 class ModelClient:
     def __init__(self, settings: JudgeModel, task: str, project: Project) -> None:
         self.settings, self.task = settings, task
-        self.preview: Preview | None = None
-        """Set this to count calls instead of making them."""
         self._replies = Replies(project)
         self._prices = _prices_per_million(settings)
         self._endpoint: Endpoint | None = None
-        self._lock = threading.Lock()
         if self._prices is None and "max_cost_usd" in settings.model_fields_set:
             raise UserError(
                 f"judge_model.max_cost_usd: no price is known for '{settings.model}', so the cap cannot be kept. "
@@ -66,16 +55,43 @@ class ModelClient:
     ) -> list[Reply[Form]]:
         """A reply per row, in order, parsed strictly as `form`. Each `vote` is a separate sample."""
         texts = [json.dumps(row, ensure_ascii=False, default=str).encode(errors="replace").decode() for row in rows]
-        distinct = list(dict.fromkeys(texts))
         schema = _closed(form.model_json_schema())
         system = f"{instructions}\n\n{DATA_NOTICE}{json.dumps(schema, ensure_ascii=False)}"
+        in_order = [self._request(system, text, schema) for text in texts]
+        hashes = [hashlib.sha256(json.dumps([one, vote], sort_keys=True).encode()).hexdigest() for one in in_order]
+        requests = dict(zip(hashes, in_order, strict=True))
+        replies = self._stored(list(requests), form)
+        unpaid = {key: request for key, request in requests.items() if key not in replies}
+        if (preview := PREVIEW.get()) is not None:
+            self._count(preview, unpaid)
+            return [replies.get(key) or Reply(None, "previewed only") for key in hashes]
+        if run_id := RUN_ID.get():
+            self._replies.note_use(list(requests), run_id)
+        if unpaid:
+            replies |= self._ask_all(unpaid, form)
+        return [replies[key] for key in hashes]
+
+    def _stored(self, hashes: Sequence[str], form: type[Form]) -> dict[str, Reply[Form]]:
+        """The first readable reply to each request."""
+        found: dict[str, Reply[Form]] = {}
+        for request_hash, text in self._replies.stored(hashes):
+            if request_hash not in found and (value := _parse(text, form)) is not None:
+                found[request_hash] = Reply(value)
+        return found
+
+    def _ask_all(self, requests: Mapping[str, Request], form: type[Form]) -> dict[str, Reply[Form]]:
+        from eval_platform.judges.model.endpoint import Endpoint
+
+        endpoint = self._endpoint = self._endpoint or Endpoint(self.settings)
+        self._count(preview := Preview(), requests)
+        price = "at an unknown price" if preview.likely_usd is None else f"for about ${preview.likely_usd:.2g}"
+        report_progress(f"Asking {self.settings.model} {len(requests):,} questions on {self.task}, {price}")
         pool = ThreadPoolExecutor(self.settings.concurrency)
         try:
-            replies = pool.map(lambda text: self._reply(self._request(system, text, schema), form, vote), distinct)
-            by_text = dict(zip(distinct, replies, strict=True))
+            replies = pool.map(lambda key: self._reply(endpoint, requests[key], key, form), requests)
+            return dict(zip(requests, replies, strict=True))
         finally:
             pool.shutdown(cancel_futures=True)
-        return [by_text[text] for text in texts]
 
     def _request(self, system: str, text: str, schema: Mapping[str, Any]) -> Request:
         settings = self.settings
@@ -90,32 +106,27 @@ class ModelClient:
             request["response_format"] = {"type": "json_schema", "json_schema": json_schema}
         return request
 
-    def _reply(self, request: Request, form: type[Form], vote: int) -> Reply[Form]:
-        request_hash = hashlib.sha256(json.dumps([request, vote], sort_keys=True).encode()).hexdigest()
-        for text in self._replies.stored(request_hash):
-            if (value := _parse(text, form)) is not None:
-                return Reply(value)
-        if self.preview is not None:
-            self._count(self.preview, request, request_hash)
-            return Reply(None, "previewed only")
+    def _reply(self, endpoint: "Endpoint", request: Request, request_hash: str, form: type[Form]) -> Reply[Form]:
         from eval_platform.judges.model.endpoint import CallError
 
         system, user = request["messages"]
         reminded = request | {"messages": [system | {"content": system["content"] + _REMINDER}, user]}
-        for attempt in (request, reminded):
-            try:
-                text = self._call(attempt, request_hash)
-            except CallError as error:
-                return Reply(None, str(error))
-            if (value := _parse(text, form)) is not None:
-                return Reply(value)
+        with self._replies.alone(request_hash):
+            # Another process may have paid for it meanwhile.
+            if stored := self._stored([request_hash], form):
+                return stored[request_hash]
+            for attempt in (request, reminded):
+                try:
+                    text = self._call(endpoint, attempt, request_hash)
+                except CallError as error:
+                    return Reply(None, str(error))
+                if (value := _parse(text, form)) is not None:
+                    return Reply(value)
         return Reply(None, f"the reply is not the JSON that was asked for: {text[:120]!r}")
 
-    def _call(self, request: Request, request_hash: str) -> str:
-        from eval_platform.judges.model.endpoint import CallError, Endpoint
+    def _call(self, endpoint: "Endpoint", request: Request, request_hash: str) -> str:
+        from eval_platform.judges.model.endpoint import CallError
 
-        with self._lock:
-            endpoint = self._endpoint = self._endpoint or Endpoint(self.settings)
         most_usd, cap_usd = self._most_usd(request), self.settings.max_cost_usd
         call_id = self._replies.reserve(request_hash, self.task, self.settings.model, most_usd, cap_usd)
         if call_id is None:
@@ -132,14 +143,11 @@ class ModelClient:
         self._replies.complete(call_id, completion.text, completion.input_tokens, completion.output_tokens, cost_usd)
         return completion.text
 
-    def _count(self, preview: Preview, request: Request, request_hash: str) -> None:
-        likely = self._usd(_size(request) / _BYTES_PER_TOKEN, min(_TYPICAL_REPLY_TOKENS, self.settings.max_tokens))
-        most = self._most_usd(request)
-        with self._lock:
-            if request_hash not in preview.requests:
-                preview.requests.add(request_hash)
-                preview.likely_usd = None if likely is None else (preview.likely_usd or 0) + likely
-                preview.most_usd = None if most is None else (preview.most_usd or 0) + most
+    def _count(self, preview: Preview, requests: Mapping[str, Request]) -> None:
+        reply_tokens = min(_TYPICAL_REPLY_TOKENS, self.settings.max_tokens)
+        for request_hash, request in requests.items():
+            likely_usd = self._usd(_size(request) / _BYTES_PER_TOKEN, reply_tokens)
+            preview.add(request_hash, likely_usd, self._most_usd(request))
 
     def _most_usd(self, request: Request) -> float | None:
         # No tokenizer makes more than one token of a byte.

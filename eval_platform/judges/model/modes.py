@@ -9,13 +9,12 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from eval_platform.config.judging import JudgingTaskKeys
+from eval_platform.judges.failures import Cause
 from eval_platform.judges.model.client import Form, ModelClient
-from eval_platform.judges.model.prompts import DEFAULT_CRITERIA, PROMPTS
+from eval_platform.judges.model.prompts import DEFAULT_CRITERIA, PROMPTS, VERSUS_FIELD
 from eval_platform.judges.protocol import Case, Verdict
 
 STAGE = "model"
-# The field of a case that holds the other system's output, where the task names one in `versus`.
-VERSUS_FIELD = "versus_output"
 
 
 class _Equivalence(BaseModel):
@@ -35,7 +34,7 @@ class _Preference(BaseModel):
 
 class _Cause(BaseModel):
     reason: str
-    cause: Literal["knowledge", "reasoning", "hallucination", "tool", "lost_context"]
+    cause: Cause
 
 
 @dataclass(frozen=True)
@@ -56,10 +55,10 @@ class ModelJudge:
 
     def _without_model(self, case: Case) -> Verdict | None:
         if self.name == "equivalence" and not case.reference:
-            return Verdict("infra", 0.0, STAGE, reason="the item has no reference")
+            return Verdict("infra", 0.0, "exact", reason="the item has no reference")
         if self.name == "pairwise" and self._opponent(case) is None:
             lacking = f"'{self.settings.versus}' has no output" if self.settings.versus else "there is no reference"
-            return Verdict("infra", 0.0, STAGE, reason=f"{lacking} to compare with")
+            return Verdict("infra", 0.0, "exact", reason=f"{lacking} to compare with")
         if not case.output.strip():
             return Verdict("invalid", 0.0, "exact", reason="the output is empty")
         if self.name == "pairwise" and case.output == self._opponent(case):
@@ -102,7 +101,8 @@ class ModelJudge:
             for first, second in ((case.output, self._opponent(case)), (self._opponent(case), case.output))
         ]
         polls = _poll(self.client, self._instructions(), rows, _Preference)
-        return [_preference(ahead, behind) for ahead, behind in zip(polls[::2], polls[1::2], strict=True)]
+        leads = [len(case.output) - len(self._opponent(case) or "") for case in cases]
+        return [_preference(*parts) for parts in zip(polls[::2], polls[1::2], leads, strict=True)]
 
 
 def equivalence(client: ModelClient, cases: Sequence[Case]) -> list[Verdict]:
@@ -125,7 +125,7 @@ def failure_causes(client: ModelClient, cases: Sequence[Case]) -> list[str | Non
     return [None if isinstance(votes, str) else _commonest(votes, lambda vote: vote.cause)[0].cause for votes in polls]
 
 
-def _preference(ahead: list[_Preference] | str, behind: list[_Preference] | str) -> Verdict:
+def _preference(ahead: list[_Preference] | str, behind: list[_Preference] | str, lead_in_length: int) -> Verdict:
     """A win or a loss must hold whether the output is shown ahead of the other or behind it."""
     if isinstance(ahead, str) or isinstance(behind, str):
         return _failed(ahead if isinstance(ahead, str) else str(behind))
@@ -134,7 +134,13 @@ def _preference(ahead: list[_Preference] | str, behind: list[_Preference] | str)
     is_consistent = outcome != "tie" or as_first == as_second == "tie"
     reason = _commonest(ahead, lambda vote: vote.winner)[0].reason if is_consistent else "the two orders disagree"
     score = {"win": 1.0, "tie": 0.5, "loss": 0.0}[outcome]
-    return Verdict("success" if outcome == "win" else "wrong", score, STAGE, outcome, reason, {}, not is_consistent)
+    # Each of these is a half for a judge without the bias, other things being equal.
+    biases: dict[str, float | Sequence[float]] = {}
+    if picks := [pick == "first" for pick in (as_first, as_second) if pick != "tie"]:
+        biases["judge_prefers_first"] = sum(picks) / len(picks)
+    if outcome != "tie" and lead_in_length:
+        biases["judge_prefers_longer"] = float((outcome == "win") == (lead_in_length > 0))
+    return Verdict("success" if outcome == "win" else "wrong", score, STAGE, outcome, reason, biases, not is_consistent)
 
 
 def _majority_winner(votes: list[_Preference]) -> str:

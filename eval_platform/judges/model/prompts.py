@@ -31,3 +31,5 @@ PROMPTS = {
 }
 
 DEFAULT_CRITERIA = "The response is correct, complete and clear, and does what was asked."
+# The field of a case that holds the other system's output, where the task names one in `versus`.
+VERSUS_FIELD = "versus_output"

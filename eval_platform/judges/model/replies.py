@@ -1,16 +1,19 @@
 """The record of paid calls, in the project's store."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eval_platform.errors import InputError
 from eval_platform.project import Project
+from eval_platform.store.journal import ensure_store
 
 FORMAT_VERSION = 1
+_LISTED = "(select value from json_each(?))"
 
 # A row is written before its call, at the most that the call can cost, and completed afterwards. So the cap holds
 # across threads, processes and crashes.
@@ -28,6 +31,7 @@ create table if not exists calls (
 );
 create index if not exists calls_by_request on calls (request_hash);
 create index if not exists calls_by_cost on calls (cost_usd);
+create table if not exists uses (request_hash text, run_id text, primary key (request_hash, run_id)) without rowid;
 pragma user_version = {FORMAT_VERSION};
 """
 
@@ -40,9 +44,39 @@ class Replies:
     def path(self) -> Path:
         return self.project.store / "replies.sqlite"
 
-    def stored(self, request_hash: str) -> list[str]:
-        query = "select reply from calls where request_hash = ? and reply is not null order by call_id"
-        return [row["reply"] for row in self._read(query, request_hash)]
+    def stored(self, hashes: Sequence[str]) -> list[tuple[str, str]]:
+        """Each reply to these requests with its request's hash, oldest first."""
+        query = (
+            f"select request_hash, reply from calls where request_hash in {_LISTED} and reply <> '' order by call_id"
+        )
+        return [(row["request_hash"], row["reply"]) for row in self._read(query, json.dumps(hashes))]
+
+    def alone(self, request_hash: str) -> AbstractContextManager[object]:
+        """Keeps other threads and processes from making the same call. Requests share 4,096 locks."""
+        from filelock import FileLock
+
+        folder = self.project.derived / "calls"
+        folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(folder / request_hash[:3])
+
+    def note_use(self, hashes: Sequence[str], run_id: str) -> None:
+        if hashes:
+            with self._open() as db:
+                db.execute("insert or ignore into uses select value, ? from json_each(?)", (run_id, json.dumps(hashes)))
+
+    def forget(self, tasks: Collection[str], kept_run_ids: Collection[str]) -> None:
+        if not self.path.exists():
+            return
+        kept = json.dumps(list(kept_run_ids))
+        with self._open() as db:
+            db.execute("pragma secure_delete = on")
+            db.execute(
+                f"update calls set reply = '' where reply is not null "
+                f"and (task in {_LISTED} or request_hash in (select request_hash from uses)) "
+                f"and request_hash not in (select request_hash from uses where run_id in {_LISTED})",
+                (json.dumps(list(tasks)), kept),
+            )
+            db.execute("vacuum")
 
     def reserve(self, request_hash: str, task: str, model: str, most_usd: float | None, cap_usd: float) -> int | None:
         """The id of a call that may now be made, or None if it could pass the cap."""
@@ -88,7 +122,7 @@ class Replies:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        ensure_store(self.project.store)
         try:
             with closing(sqlite3.connect(self.path, timeout=120, isolation_level=None)) as db:
                 db.row_factory = sqlite3.Row

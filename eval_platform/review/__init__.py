@@ -1,0 +1,1 @@
+"""People in the loop: sheets out, labels in, and what the judge model would cost."""
