@@ -10,7 +10,7 @@ from eval_platform.report.published import Published, Scope
 from eval_platform.report.scales import Scale, finite, linear, rules_at
 from eval_platform.report.sections.checks import finding, is_quarantine
 from eval_platform.report.sections.gates import limit_of, standing
-from eval_platform.report.wording import count, listed, percent
+from eval_platform.report.wording import count, listed, may_undercover, percent
 
 
 @dataclass
@@ -47,7 +47,7 @@ def summarise(published: Published) -> Summary:
 
     measure, best = scope.measure, scope.ranked[0]
     interval = measure.interval(best["ci_low"], best["ci_high"])
-    lines = [interval if best["ci_low"] is None else f"95% interval {interval}", f"on {count(best['n_items'], 'item')}"]
+    lines = [_interval(best, interval), f"on {count(best['n_items'], 'item')}"]
     title = measure.title if len(scope.ranked) == 1 else f"Best {measure.name}"
     span = Span(best["value"], best["ci_low"], best["ci_high"], "accent")
     scale = linear([0, 1 if measure.is_rate else None, span.value, span.low, span.high], str)
@@ -61,6 +61,11 @@ def summarise(published: Published) -> Summary:
     return Summary(
         extent, best["system"], headline, " ".join(filter(None, [lede, _elsewhere(published, scope)])), tiles
     )
+
+
+def _interval(row: Row, ends: str) -> str:
+    kind = "Approximate interval" if may_undercover(row) else "95% interval"
+    return "No interval" if row["ci_low"] is None else f"{kind} {ends}"
 
 
 def _rivals(scope: Scope) -> list[str]:
@@ -100,7 +105,7 @@ def _lead(published: Published, scope: Scope) -> list[Tile]:
         return []
     measure, lead = scope.measure, rows[0]
     interval = measure.change_interval(lead["ci_low"], lead["ci_high"])
-    lines = [interval if lead["ci_low"] is None else f"95% interval {interval}", f"over {lead['baseline']}"]
+    lines = [_interval(lead, interval), f"over {lead['baseline']}"]
     return [Tile("Lead", "comparisons", measure.change(lead["delta"]), lines, "", measure.change_unit, *_change(lead))]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eval_platform.database import Row
 from eval_platform.report.blocks import Cell, Column, ItemFilter, Line, Span, Stack, Table, Tone
 from eval_platform.report.scales import linear, rules_at
-from eval_platform.report.wording import UNKNOWN, Measure
+from eval_platform.report.wording import UNKNOWN, Measure, flag, may_undercover
 
 Content = Cell | Span | Stack | str
 
@@ -69,7 +69,7 @@ def estimate(
     return [
         number(measure.title, lambda row: Cell(measure.value(row[value]), opens_items=opens_items)),
         Field(Column("Interval", "plot", scale), lambda row: Span(row[value], row[low], row[high], tone(row))),
-        number("95% interval", lambda row: measure.interval(row[low], row[high]) + _flag(row)),
+        number("95% interval", lambda row: measure.interval(row[low], row[high]) + flag(row)),
     ]
 
 
@@ -93,7 +93,7 @@ def difference(
     return [
         number(title, lambda row: Cell(measure.change(row[delta]), opens_items=opens_items)),
         Field(Column("Interval", "plot", scale), span),
-        number("95% interval", lambda row: measure.change_interval(row[low], row[high]) + _flag(row)),
+        number("95% interval", lambda row: measure.change_interval(row[low], row[high]) + flag(row)),
     ]
 
 
@@ -102,19 +102,11 @@ def with_interval(measure: Measure, value: float | None, low: float | None, high
     return UNKNOWN if value is None else Cell(measure.value(value), measure.interval(low, high))
 
 
-def _is_approximate(row: Row) -> bool:
-    return (row.get("ci_method") or "").endswith("(approximate)")
-
-
-def _flag(row: Row) -> str:
-    return " †" if _is_approximate(row) else ""
-
-
 def method_note(rows: Sequence[Row]) -> str:
     """Why an interval is flagged or absent."""
     methods = {row.get("ci_method") or "" for row in rows}
     notes = [f"No interval where there is {method[6:]}." for method in sorted(methods) if method.startswith("none: ")]
-    if any(map(_is_approximate, rows)):
+    if any(map(may_undercover, rows)):
         notes.append("† On data like these, this interval can cover the truth less often than 95%.")
     return " ".join(notes)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from eval_platform.database import Row
+from eval_platform.stats.sums import MAY_UNDERCOVER
 
 UNKNOWN = "–"
 
@@ -62,6 +63,15 @@ def p_value(value: float | None) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
+def may_undercover(row: Row) -> bool:
+    return MAY_UNDERCOVER in (row.get("ci_method") or "")
+
+
+def flag(row: Row) -> str:
+    """The mark on an interval that `tables.method_note` explains."""
+    return " †" if may_undercover(row) else ""
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -107,7 +117,9 @@ class Measure:
         return "no interval" if low is None or high is None else f"{self.bare(low)} to {self.bare(high)}"
 
     def estimate(self, row: Row) -> str:
-        return f"{self.value(row['value'])} ({self.interval(row['ci_low'], row['ci_high'])})"
+        """For a hint, which has no footnote to lean on."""
+        warning = f", {MAY_UNDERCOVER}" if may_undercover(row) else ""
+        return f"{self.value(row['value'])} ({self.interval(row['ci_low'], row['ci_high'])}{warning})"
 
     def size(self, difference: float) -> str:
         """A difference without its direction, such as a margin."""

@@ -36,7 +36,11 @@ def section(published: Published) -> Section:
 def _view(published: Published, scope: Scope) -> Iterator[Block]:
     places = {row["system"]: row for row in published.rows(f"from pareto_frontier where {scope.where}")}
     rows = [row | places[row["system"]] for row in scope.ranked]
-    simulated = []
+    simulated = (
+        published.rows(f"from simulated_compounds where {scope.where} and value is not null")
+        if published.has("simulated_compounds")
+        else []
+    )
     axes = [axis for axis in (COST, LATENCY) if any(row[axis.column] is not None for row in rows)]
     if axes and len(rows) + len(simulated) > 1:
         views = {axis.name.title(): partial(_chart, published, scope, axis, rows, simulated) for axis in axes}

@@ -7,12 +7,17 @@ from eval_platform.database import Row
 from eval_platform.report.blocks import Block, Cell, Column, Section, Stack, Switch
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.tables import SYSTEM, Field, number, of_system, table
-from eval_platform.report.wording import sentence, whole
+from eval_platform.report.wording import listed, percent, sentence, whole
 from eval_platform.statuses import STATUSES
 
 
 def section(published: Published) -> Section:
-    counts = grouped(published.rows("from status_counts where slice_key = 'all'"), "task")
+    rows = published.rows(
+        """select status_counts.*, valid.value as valid_rate from status_counts
+        left join (from slice_metrics where metric = 'valid_rate') as valid using (system, task, slice_key, slice_value)
+        where slice_key = 'all'"""
+    )
+    counts = grouped(rows, "task")
     views = {task: partial(_view, published, task, counts[task]) for task in published.tasks if task in counts}
     intro = "Every assigned trial has exactly one status, and failures of any kind stay in the score's denominator."
     return Section("outcomes", "Outcomes", intro, [Switch("On", views)], ["status_counts"])
@@ -48,4 +53,8 @@ def _view(published: Published, task: str, rows: list[Row]) -> Iterator[Block]:
     raised = {flag: note for flag, note in flags.items() if any(row[f"n_{flag}"] for row in rows)}
     fields += [counted(sentence(flag), f"n_{flag}", flag) for flag in raised]
     note = " ".join(raised.values())
+    excluded = published.config.task(task).valid_only_excludes
+    if present := [status for status in excluded if any(row[f"n_{status}"] for row in rows)]:
+        fields.append(number("Valid only", lambda row: percent(row["valid_rate"])))
+        note += f" Valid only is the score without the {listed(present, len(present))} trials."
     yield table(published.in_order(rows, task), fields, note=note, items={"task": task}, row_items=of_system)

@@ -188,7 +188,7 @@ def _cell(row: Row | None, worst: float, best: float) -> Cell:
     measure = measure_of(row)
     return Cell(
         measure.bare(row["value"]) + ("" if row["is_comparable"] else "*"),
-        hint=f"{measure.interval(row['ci_low'], row['ci_high'])}, {count(row['n_items'], 'item')}",
+        hint=f"{measure.estimate(row)}, {count(row['n_items'], 'item')}",
         shade=shade(measure.merit(row["value"]), worst, best),
         opens_items=True,
     )
