@@ -52,12 +52,20 @@ class Evidence:
     setup_run: Callable[[str], str] = "Run both models on {} under a second harness, budget or scorer.".format
     twin_run: Callable[[str], str] = "Run both systems on twins of {}.".format
 
+    @property
+    def heavy(self) -> list[Term]:
+        return [term for term in self.suite if term.part.weight > 1 / len(self.suite) + 1e-9]
+
+    def corrected(self, p: float | None) -> float | None:
+        """Each cause that can be tested is a chance to explain a real regression away, so all share the 5%."""
+        return None if p is None else min(1.0, p * sum(map(bool, (self.setups, self.twins, self.heavy))))
+
 
 def weigh(evidence: Evidence) -> tuple[Verdict, list[Finding]]:
     """The verdict is the first cause that is supported."""
     whole = pooled(evidence.suite).difference
     noise = _noise(whole)
-    findings = [_harness(evidence, whole), _contamination(evidence, whole), _weights(evidence.suite, whole)]
+    findings = [_harness(evidence, whole), _contamination(evidence, whole), _weights(evidence, whole)]
     findings.append(_regression(evidence.suite, findings))
     is_behind = whole.value < -ROUNDING
     if is_behind and noise.outcome == "ruled_out":
@@ -101,12 +109,12 @@ def _harness(evidence: Evidence, whole: Difference) -> Finding:
         text = f"The two systems are declared to be one model, so the loss comes with the setup: {evidence.own_setups}."
         return Finding("harness_coupling", "supported", text)
     absent = "The two models share no other harness, budget or scorer."
-    return _under("harness_coupling", evidence.suite, whole, evidence.setups, absent, evidence.setup_run)
+    return _under("harness_coupling", evidence, whole, evidence.setups, absent, evidence.setup_run)
 
 
 def _contamination(evidence: Evidence, whole: Difference) -> Finding:
     absent = "No member of the suite has a twin that both systems ran."
-    finding = _under("contamination", evidence.suite, whole, evidence.twins, absent, evidence.twin_run)
+    finding = _under("contamination", evidence, whole, evidence.twins, absent, evidence.twin_run)
     if finding.outcome in ("supported", "partial"):
         text = f"{finding.evidence} This is contamination or distribution shift: scores cannot tell which."
         return replace(finding, evidence=text)
@@ -115,18 +123,19 @@ def _contamination(evidence: Evidence, whole: Difference) -> Finding:
 
 def _under(
     cause: Cause,
-    suite: Sequence[Term],
+    evidence: Evidence,
     whole: Difference,
     conditions: Sequence[Condition],
     absent: str,
     run_on: Callable[[str], str],
 ) -> Finding:
-    losers = sorted((term for term in suite if term.contribution < 0), key=lambda term: term.contribution)
+    losers = _losers(evidence.suite)
     if not conditions:
         return Finding(cause, "untested", absent, run_on(named(losers)))
-    recoveries = [recovery(suite, condition) for condition in conditions]
+    recoveries = [recovery(evidence.suite, condition) for condition in conditions]
     tests = []
-    for one, p in zip(recoveries, adjusted([one.recovered.p_value for one in recoveries]), strict=True):
+    p_values = map(evidence.corrected, adjusted([one.recovered.p_value for one in recoveries]))
+    for one, p in zip(recoveries, p_values, strict=True):
         outcome = _outcome(one, p, whole.value)
         unseen = math.fsum(term.contribution for term in losers if term.part not in one.covered)
         if outcome in ("ruled_out", "inconclusive") and unseen < (1 - LEAST_RECOVERED) * whole.value:
@@ -168,9 +177,12 @@ def _strongest(tests: Sequence[Test]) -> Test:
     return min(tests, key=lambda test: (_BY_STRENGTH.index(test.outcome), test.recovery.recovered.p_value or 0))
 
 
-def _weights(suite: Sequence[Term], whole: Difference) -> Finding:
-    heavy = [term for term in suite if term.part.weight > 1 / len(suite) + 1e-9]
-    losers = sorted((term for term in heavy if term.contribution < 0), key=lambda term: term.contribution)
+def _losers(terms: Sequence[Term]) -> list[Term]:
+    return sorted((term for term in terms if term.contribution < 0), key=lambda term: term.contribution)
+
+
+def _weights(evidence: Evidence, whole: Difference) -> Finding:
+    suite, heavy, losers = evidence.suite, evidence.heavy, _losers(evidence.heavy)
     if not losers:
         reason = "No heavily weighted member is behind." if heavy else "No member weighs more than another."
         return Finding("weight_mismatch", "ruled_out", reason)
@@ -183,7 +195,7 @@ def _weights(suite: Sequence[Term], whole: Difference) -> Finding:
         one = Recovery(f"Without {named(few)}", scaled(unpaired_difference(theirs, others), weight_of(few)), others)
         # The few were picked for having lost, so the test pays for every way to pick as many.
         p = one.recovered.p_value
-        p = None if p is None else min(1.0, p * math.comb(len(heavy), count))
+        p = evidence.corrected(p and p * math.comb(len(heavy), count))
         tests.append(Test(one, p, _outcome(one, p, whole.value)))
         descriptions[one.label] = (
             f"On {named(few)}, with {weight_of(few):.0%} of the weight, the difference is {phrase(theirs)}. "
