@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from eval_platform.config.metrics import METRIC_SETTINGS, FrozenThresholds
-from eval_platform.config.model import Config, Pins
+from eval_platform.config.model import Config, Pins, member_named
 from eval_platform.errors import InputError
 from eval_platform.store.files import write_atomically
 
@@ -97,6 +97,7 @@ def freezable(kind: Kind, name: str, config: Config, lock: Lock) -> Freezable:
         gate = config.gates[name]
         version = gate.version
         tasks = {member.task for member in config.suites[gate.suite].members} if gate.suite else {gate.task or ""}
+        tasks |= {member_named(floor).task for floor in gate.floors}
         definition = gate.model_dump(mode="json", exclude_defaults=True, exclude={"version"})
         task_keys = {"primary", "valid_only_excludes"}
     # These keys of a task change what the number means. Defaults are left out, so that new keys unfreeze nothing.

@@ -76,6 +76,12 @@ class Member(NamedTuple):
         return self.task if self.slice_key == "all" else f"{self.task}[{self.slice_key}={self.slice_value}]"
 
 
+def member_named(name: str, weight: float = 1.0) -> Member:
+    match = _SLICE.fullmatch(name)
+    task, key, value = (part.strip() for part in match.groups()) if match else (name, "all", "all")
+    return Member(task, key, value, weight)
+
+
 class Suite(Section):
     version: int = Field(1, ge=1, description="Raise it to change a frozen suite.")
     weights: dict[str, Annotated[float, Field(gt=0)]] = Field(
@@ -85,12 +91,7 @@ class Suite(Section):
     @property
     def members(self) -> list[Member]:
         total = sum(self.weights.values())
-        members = []
-        for name, weight in self.weights.items():
-            match = _SLICE.fullmatch(name)
-            task, key, value = (part.strip() for part in match.groups()) if match else (name, "all", "all")
-            members.append(Member(task, key, value, weight / total))
-        return sorted(members)
+        return sorted(member_named(name, weight / total) for name, weight in self.weights.items())
 
     @model_validator(mode="after")
     def _members_are_distinct(self) -> Self:

@@ -74,8 +74,11 @@ class Catalog:
         self.db, self.project = db, project
         self.lineages: dict[tuple[str, str], list[Row]] = defaultdict(list)
         self._judged: dict[str, Judged] = {}
-        for run in fetch(db, "from runs where state in ('published', 'quarantined') order by arrival"):
-            self.lineages[run["system"], run["task"]].append(run)
+        self.runs = {run["run_id"]: run for run in fetch(db, "from runs order by arrival")}
+        self._by_key = {run["judged_key"]: run for run in self.runs.values()}
+        for run in self.runs.values():
+            if run["state"] in ("published", "quarantined"):
+                self.lineages[run["system"], run["task"]].append(run)
         self.systems = list(dict.fromkeys(system for system, _ in self.lineages))
 
     def latest(self, system: str, task: str) -> Row | None:
@@ -87,6 +90,9 @@ class Catalog:
 
     def judged(self, run: Row) -> Judged:
         return self._judged.setdefault(run["judged_key"], Judged(self.project, run["judged_key"]))
+
+    def run_of(self, judged: Judged) -> Row:
+        return self._by_key[judged.key]
 
     def why_absent(self, system: str, task: str) -> str:
         if latest := self.latest(system, task):

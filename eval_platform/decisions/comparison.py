@@ -128,7 +128,7 @@ def caveats(
     notes = []
     for member in members:
         task = member.part.task
-        before, after = (catalog.published(system, task) or {} for system in (baseline, candidate))
+        before, after = catalog.run_of(member.baseline), catalog.run_of(member.candidate)
         notes += [f"On {task}, {note}." for note in _run_caveats(catalog, before, after, member)]
         if isinstance(member.baseline, Renumbered):
             notes.append(f"On {task}, items are paired by their questions and options, not by their ids.")
@@ -164,20 +164,22 @@ def _run_caveats(catalog: Catalog, before: Row, after: Row, member: Matched) -> 
     for run in (before, after):
         if run["coverage"] < 1:
             yield f"{1 - run['coverage']:.2%} of the trials of {run['system']} are `infra` or `missing`"
-        if catalog.latest(run["system"], run["task"]) is not run:
+        if run["state"] == "superseded":
+            yield f"{run['system']} has a later run, but the one that was promoted is used"
+        elif catalog.latest(run["system"], run["task"]) is not run:
             yield f"the latest run of {run['system']} is quarantined, so an earlier one is used"
 
 
 def _trial_changes(db: Connection, members: Sequence[Matched]) -> Row:
     """Statuses over each side's assigned trials, and the paired change in cost and latency."""
-    tallies = [[_tally(db, run, member.part) for run in (member.baseline, member.candidate)] for member in members]
+    tallies = [[tally(db, run, member.part) for run in (member.baseline, member.candidate)] for member in members]
     statuses = []
     for status in (*STATUSES, "truncated"):
-        counts = [sum(tally[side][status] for tally in tallies) for side in (0, 1)]
+        counts = [sum(own[side][status] for own in tallies) for side in (0, 1)]
         before, after = (
             sum(
-                member.part.weight * tally[side][status] / max(tally[side]["n"], 1)
-                for member, tally in zip(members, tallies, strict=True)
+                member.part.weight * own[side][status] / max(own[side]["n"], 1)
+                for member, own in zip(members, tallies, strict=True)
             )
             for side in (0, 1)
         )
@@ -185,7 +187,7 @@ def _trial_changes(db: Connection, members: Sequence[Matched]) -> Row:
         statuses[-1] |= {"baseline_share": before, "candidate_share": after, "delta": after - before}
     usage = {
         quantity: _usage_change(db, members, quantity)
-        if all(side[quantity] for tally in tallies for side in tally)
+        if all(side[quantity] for own in tallies for side in own)
         else None
         for quantity in USAGE
     }
@@ -197,16 +199,16 @@ def measured(quantity: str) -> str:
     return f"status not in {literal(GAPS)}" + (" and is_cache_hit is not true" if quantity == "latency_s" else "")
 
 
-def _tally(db: Connection, run: Judged, part: Part) -> Row:
+def tally(db: Connection, run: Judged, part: Part) -> Row:
     known = (f"bool_and({name} is not null) filter ({measured(name)}) as {name}" for name in USAGE)
     groups = fetch(
         db,
         f"""select status, count(*) as n, count(*) filter (is_truncated) as truncated, {", ".join(known)}
         from {run.trials} where {part.condition} group by status""",
     )
-    tally: Row = dict.fromkeys(STATUSES, 0) | {group["status"]: group["n"] for group in groups}
-    tally |= {name: sum(group[name] for group in groups) for name in ("n", "truncated")}
-    return tally | {name: {group[name] for group in groups} - {None} == {True} for name in USAGE}
+    counts: Row = dict.fromkeys(STATUSES, 0) | {group["status"]: group["n"] for group in groups}
+    counts |= {name: sum(group[name] for group in groups) for name in ("n", "truncated")}
+    return counts | {name: {group[name] for group in groups} - {None} == {True} for name in USAGE}
 
 
 def _usage_change(db: Connection, members: Sequence[Matched], quantity: str) -> Row | None:

@@ -143,12 +143,8 @@ class Differences:
     def _resampled(self, matched: Matched, counted: Effect) -> Effect:
         from eval_platform.metrics.intervals import paired_interval
 
-        part, baseline, candidate, metric = matched
-        same = "true" if self.pairing(matched).is_reworded else "coalesce(b.item_hash = c.item_hash, true)"
-        before, after = (f"select distinct item_id, item_hash from {run.trials}" for run in (baseline, candidate))
-        query = f"select item_id from ({before}) as b join ({after} where {part.condition}) as c using (item_id) where {same}"
-        shared = [item for (item,) in self.db.execute(query).fetchall()]
-        result = paired_interval(*(self._statistics_of(run, metric.name).only(shared) for run in (baseline, candidate)))
+        shared, runs = self.shared_ids(matched), (matched.baseline, matched.candidate)
+        result = paired_interval(*(self.statistics(run, matched.metric.name).only(shared) for run in runs))
         if result is None:
             return replace(counted, difference=replace(_NO_PAIRS, method="none: undefined"))
         difference = Difference(result.delta, result.low, result.high, result.method, result.p_value)
@@ -156,7 +152,14 @@ class Differences:
             difference = replace(difference, standard_error=(result.high - result.low) / 2 / Z)
         return replace(counted, difference=difference, baseline_value=result.baseline, candidate_value=result.candidate)
 
-    def _statistics_of(self, run: Judged, name: str) -> "Statistics":
+    def shared_ids(self, matched: Matched) -> list[str]:
+        part, baseline, candidate, _ = matched
+        same = "true" if self.pairing(matched).is_reworded else "coalesce(b.item_hash = c.item_hash, true)"
+        before, after = (f"select distinct item_id, item_hash from {run.trials}" for run in (baseline, candidate))
+        pairs = f"({before}) as b join ({after} where {part.condition}) as c using (item_id)"
+        return [item for (item,) in self.db.execute(f"select item_id from {pairs} where {same}").fetchall()]
+
+    def statistics(self, run: Judged, name: str) -> "Statistics":
         from eval_platform.metrics.intervals import Statistics
 
         if (run.key, name) not in self._statistics:

@@ -13,6 +13,7 @@ from eval_platform.decisions.comparison import caveats, match
 from eval_platform.decisions.differences import Differences
 from eval_platform.errors import UserError
 from eval_platform.hashing import digest
+from eval_platform.metrics.registry import RATINGS
 from eval_platform.pipeline.ledger import Entry, Ledger
 from eval_platform.project import Project
 from eval_platform.warehouse.estimates import rows_of
@@ -105,7 +106,9 @@ def _effects(catalog: Catalog, differences: Differences, pair: Row) -> Iterator[
     parts, run = catalog.parts(pair["scope"], pair["name"]), catalog.published(candidate, pair["name"])
     metrics: list[str | None] = [None]
     if run and not is_suite:
-        metrics += [metric.name for metric in catalog.judged(run).facts.metrics if metric.name != run["primary_metric"]]
+        # A rating moves with every other system's votes, so no pair's could be kept.
+        names = [metric.name for metric in catalog.judged(run).facts.metrics if metric.name not in RATINGS]
+        metrics = [None if name == run["primary_metric"] else name for name in names]
     for metric in metrics:
         try:
             members = match(catalog, baseline, candidate, parts, metric)

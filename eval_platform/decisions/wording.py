@@ -37,3 +37,16 @@ def counted(number: int, noun: str) -> str:
 
 def slice_name(row: Row) -> str:
     return str(row["slice_value"]) if row["slice_key"] == "member" else f"{row['slice_key']}={row['slice_value']}"
+
+
+def amount(value: float | None, quantity: str) -> str:
+    return "unknown" if value is None else f"${value:.4g}" if quantity == "cost_usd" else f"{value:.4g} s"
+
+
+def moment(at: str) -> str:
+    return f"{at[:10]} {at[11:16]} UTC"
+
+
+def roughly(number: int) -> int:
+    """To the two digits that a forecast is good for."""
+    return round(number, 2 - len(str(number)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from eval_platform.clock import now
 from eval_platform.config.lock import Frozen, Lock, LockedTask, freezables, save_lock
 from eval_platform.database import connect, fetch, parquet
+from eval_platform.decisions.foresight import power_warnings
 from eval_platform.errors import BlockedError, UserError, suggest
 from eval_platform.judges.registry import judge_version
 from eval_platform.pipeline.ledger import Entry, Ledger
@@ -43,6 +44,9 @@ def freeze(project: Project, from_system: str | None = None) -> Freezing:
             _pin(plan, lock, from_system, result)
         if lock != plan.lock or not project.lock_file.exists():
             save_lock(project.lock_file, lock)
+        new = {(entry.kind, entry.name) for entry in entries if entry.frozen is None}
+        gates = [name for name, gate in plan.config.gates.items() if new & {("gate", name), ("suite", gate.suite)}]
+        result.warnings += power_warnings(plan, gates)
         return result
 
 

@@ -2,9 +2,10 @@
 
 from eval_platform.pipeline.plan import Plan
 from eval_platform.pipeline.purging import finish_purge
+from eval_platform.store.decisions import read_record
 from eval_platform.warehouse.location import PublishedCopy
 from eval_platform.warehouse.pruning import prune
-from eval_platform.warehouse.publishing import publish
+from eval_platform.warehouse.publishing import publish, republish_records
 from eval_platform.warehouse.reading import follow_move
 
 
@@ -18,9 +19,26 @@ def ensure_published(plan: Plan) -> PublishedCopy:
 
 
 def ensure_report(plan: Plan) -> PublishedCopy:
+    return _write_reports(plan, ensure_published(plan))
+
+
+def refresh_records(plan: Plan, key_before: str) -> None:
+    """Show a new record in the warehouse and the report. If they were stale at `key_before`, they stay stale."""
+    if old := follow_move(plan.project):
+        key = plan.publish_key if old.publish_key == key_before else old.publish_key
+        copy = republish_records(plan.project, old, key)
+        prune(plan)
+        _write_reports(plan, copy)
+
+
+def _write_reports(plan: Plan, copy: PublishedCopy) -> PublishedCopy:
+    from eval_platform.decisions.cards import write_cards
     from eval_platform.report.writer import write_report
 
     copy = ensure_published(plan)
     write_report(plan.project, copy, plan.config)
+    record = read_record(plan.project.store)
+    write_cards(plan.project, record, record.of("decision"))
+    write_report(copy.own, plan.project.report, plan.config)
     plan.mark_report_written(copy.publish_key)
     return copy

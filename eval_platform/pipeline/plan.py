@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_platform.config.load import load_config
-from eval_platform.config.lock import Lock, load_lock
+from eval_platform.config.lock import Lock, load_lock, task_pins
 from eval_platform.config.model import Config, System
 from eval_platform.hashing import code_digest, digest
 from eval_platform.pipeline.lineages import NamedRun, name_runs
@@ -162,6 +162,11 @@ class Plan:
     def build_folder(self) -> Path:
         """Incremental models hold only while the code does, and a database keeps deleted rows that a purge must not."""
         return self.project.derived / "build" / f"{self.code_key}-{len(self.journal.purged_sources)}"
+
+    def audit_key(self, run: NamedRun) -> str:
+        """Covers a candidate's scores, and all else that decides whether it is published and may be gated."""
+        rules = (task_pins(run.task, self.config, self.lock).model_dump(), self.config.min_coverage_of(run.task))
+        return digest(self.files[run.run_id].judged_key, rules, run.revision, self.system_of(run).ablation)
 
     def rows_version(self, system: str) -> str:
         return digest([self.files[run.run_id].rows.parts[-2:] for run in self.systems.get(system, [])])

@@ -24,7 +24,7 @@ class PublishedCopy:
     """Where the project lay when the views were made."""
     publish_key: str
     published_at: str
-    judged_keys: dict[str, str]
+    audit_keys: dict[str, str]
     """By run id, for each run that was a candidate. A run whose key differs now has changed since."""
     files: dict[str, dict[str, Any]]
     """For each view in schema `files`: its `paths`, relative to the derived folder, and its `columns`."""

@@ -16,7 +16,7 @@ from eval_platform.pipeline.plan import Plan
 from eval_platform.project import Project
 from eval_platform.store.files import PARTIAL_SUFFIX, sync, write_atomically
 from eval_platform.warehouse.location import PublishedCopy, copies_folder, current_copy
-from eval_platform.warehouse.records import record_tables
+from eval_platform.warehouse.records import write_record_tables
 from eval_platform.warehouse.sources import create_file_views
 
 # So that older DuckDB clients can read the file.
@@ -26,6 +26,7 @@ MACROS = Path(__file__).with_name("macros.sql")
 
 def publish(plan: Plan) -> PublishedCopy:
     """Publish the marts, building them first if they are stale. Nothing unaudited gets past. Needs the lock."""
+    from eval_platform.decisions.gating import review_gates
     from eval_platform.diagnosis.tables import create_diagnosis_tables
     from eval_platform.warehouse.dbt_runner import DATABASE
     from eval_platform.warehouse.dictionary import describe
@@ -35,9 +36,11 @@ def publish(plan: Plan) -> PublishedCopy:
     if project.warehouse.exists() and not project.warehouse.is_symlink() and not copies_folder(project).exists():
         raise InputError(project.warehouse, "was not published from here, and is in the way. Move it elsewhere.")
     ensure_built(plan).raise_if_failed()
-    judged_keys = {run_id: files.judged_key for run_id, files in plan.files.items()}
+    with connect(build_folder(plan) / DATABASE, read_only=True) as db:
+        review_gates(plan, db)
+    audit_keys = {run.run_id: plan.audit_key(run) for run in plan.candidates}
     files = ensure_landed(plan).files
-    copy = PublishedCopy(_fresh_folder(project), str(project.root), plan.publish_key, now(), judged_keys, files)
+    copy = PublishedCopy(_fresh_folder(project), str(project.root), plan.publish_key, now(), audit_keys, files)
     with connect() as db:
         db.execute(f"attach {literal(plan.build_folder / DATABASE)} as built (read_only)")
         attach_new(db, copy.own)
@@ -47,8 +50,7 @@ def publish(plan: Plan) -> PublishedCopy:
             db.execute(
                 f"create table {identifier(table['name'])} as from built.{identifier(table['name'])} order by all"
             )
-        for name, query in record_tables(project).items():
-            db.execute(f"create table {identifier(name)} as {query}")
+        write_record_tables(db, project)
         for view in fetch(db, f"select sql from duckdb_views() where {marts} and not internal"):
             db.execute(view["sql"])
         db.execute("create view calls as select * exclude (judged_key) from files.calls")
@@ -81,6 +83,17 @@ def repoint(project: Project) -> PublishedCopy | None:
             create_file_views(db, project.derived, copy.files)
         _swap(project, copy)
         return copy
+
+
+def republish_records(project: Project, old: PublishedCopy, publish_key: str) -> PublishedCopy:
+    """Publish `old` again with today's records, and without dbt. Needs the lock."""
+    copy = replace(old, folder=_fresh_folder(project), publish_key=publish_key, published_at=now())
+    shutil.copyfile(old.own, copy.own)
+    with connect(copy.own) as db:
+        db.execute("set preserve_insertion_order = true")
+        write_record_tables(db, project)
+    _swap(project, copy)
+    return copy
 
 
 def _fresh_folder(project: Project) -> Path:

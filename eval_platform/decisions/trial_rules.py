@@ -1,0 +1,118 @@
+"""The rules on the candidate's trials: budgets, limits on a status or flag, and coverage."""
+
+from collections import Counter
+
+import numpy as np
+
+from eval_platform.database import Row, fetch, json_pointer, literal, parquet
+from eval_platform.decisions import wording
+from eval_platform.decisions.cases import Case, Contender, Finding, Verdict
+from eval_platform.decisions.catalog import Part
+from eval_platform.decisions.comparison import measured
+from eval_platform.decisions.outages import IS_LOST, lost_trials, possibly_in
+from eval_platform.decisions.quality_rules import Ruling, rerun_advice
+from eval_platform.readers.table_columns import column_name
+from eval_platform.statuses import GAPS, STATUSES
+
+# A figure that equals its bound must not miss it by rounding.
+_SLACK = 1 + 1e-9
+
+
+def budget_rule(case: Case, name: str, budget: float) -> Ruling:
+    """A suite's trials are weighted as its members are."""
+    quantity, _, percentile = name.partition("_p")
+    amounts, weights = [], []
+    for part in case.terms.parts:
+        query = f"""select coalesce({quantity}, 'nan') as amount from {case.judged(part.task).trials}
+            where {measured(quantity)} and {part.condition} order by 1"""
+        own = np.asarray(case.catalog.db.execute(query).fetchnumpy()["amount"], np.float64)
+        if (n_unknown := int((~np.isfinite(own)).sum())) or not len(own):
+            extent = f"{n_unknown:,} of {len(own):,} executed trials" if n_unknown else "every trial"
+            fix = "Log it, or give `prices`." if quantity == "cost_usd" else "Log it; a cache hit has none."
+            fault = f"{quantity} is unknown for {extent} on {part.name}. {fix}"
+            return Ruling(Finding("budget", name, "invalid", fault, None, budget))
+        amounts.append(own)
+        weights.append(np.full(len(own), part.weight / len(own)))
+    amount, weight = np.concatenate(amounts), np.concatenate(weights)
+    if not percentile:
+        value = float(np.average(amount, weights=weight))
+    elif len(amounts) == 1:
+        value = float(np.percentile(amount, int(percentile)))
+    else:
+        value = float(np.percentile(amount, int(percentile), weights=weight, method="inverted_cdf"))
+    statistic = f"{percentile}th percentile" if percentile else "mean"
+    evidence = (
+        f"The {statistic} over {wording.counted(len(amount), 'trial')} is {wording.amount(value, quantity)}; "
+        f"the budget is {wording.amount(budget, quantity)}."
+    )
+    return Ruling(Finding("budget", name, "pass" if value <= budget * _SLACK else "fail", evidence, value, budget))
+
+
+def limit_rule(case: Case, name: str, limit: float) -> Ruling:
+    """A share of the assigned trials, on the members whose logs record it."""
+    tally: Counter[str] = Counter()
+    parts = []
+    for part in case.terms.parts:
+        own = _marks(case, case.candidate, part, name)
+        if own["n_known"] or any(_marks(case, rival, part, name)["n_known"] for rival in case.rivals):
+            tally.update(own)
+            parts.append(part)
+    n, n_marked = tally["n"], tally["n_marked"]
+    if not tally["n_known"]:
+        fault = f"No trial has a true or false `{name}`, and it is no status."
+        if name == "truncated":
+            fault = "No trial has a `finish_reason`, so truncation is unknown."
+        return Ruling(Finding("limit", name, "invalid", fault, None, limit))
+    allowed, where = limit * n * _SLACK, ""
+    if len(parts) < len(case.terms.parts):
+        where = f" on {', '.join(part.name for part in parts)}, where it is logged"
+    evidence = f"{n_marked:,} of {n:,} trials ({n_marked / n:.2%}){where}; the limit is {limit:.2%}."
+    verdict: Verdict = "pass"
+    lost: list[Row] = []
+    if n_marked > allowed:
+        verdict = "fail"
+    elif n_marked + tally["n_unknown"] > allowed:
+        verdict = "invalid"
+        evidence += f" It is unknown for {wording.counted(tally['n_unknown'], 'executed trial')}; log it on each."
+    elif n_marked + tally["n_unknown"] + tally["n_lost"] > allowed:
+        lost = [trial for part in parts for trial in lost_trials(case.catalog.db, case.judged(part.task), part)]
+        verdict, evidence = "inconclusive", f"{evidence} Lost trials could change that. {rerun_advice(lost)}"
+    elif not n_marked:
+        evidence += f" None seen in so many does not rule out a true share of {1 - 0.05 ** (1 / n):.2%}."
+    return Ruling(Finding("limit", name, verdict, evidence, n_marked / n, limit), lost)
+
+
+def _marks(case: Case, contender: Contender, part: Part, name: str) -> Row:
+    trials = case.judged(part.task, contender).trials
+    if name in GAPS:
+        mark = f"status = {literal(name)}"
+    elif name in STATUSES:
+        mark = f"if({IS_LOST}, null, status = {literal(name)})"
+    elif name == "truncated":
+        mark = "coalesce(is_truncated, if(status = 'timeout', false, null))"
+    else:
+        spellings = dict.fromkeys([name, column_name(name)])
+        places = [f"{column}->>{json_pointer(key)}" for column in ("tags", "metrics", "details") for key in spellings]
+        rows = parquet(case.plan.rows_path(contender.runs[part.task]["rows_key"]))
+        flags = f"select item_id, trial, trim(coalesce({', '.join(places)})) as flag from {rows} where is_logged"
+        trials += f" left join ({flags}) using (item_id, trial)"
+        mark = "coalesce(try_cast(flag as double) <> 0, try_cast(flag as boolean))"
+    (row,) = fetch(
+        case.catalog.db,
+        f"""select count(*) as n, count(*) filter (mark) as n_marked, count(mark) as n_known,
+            count(*) filter (mark is null and not is_lost) as n_unknown,
+            count(*) filter (mark is null and is_lost) as n_lost
+        from (select {mark} as mark, {IS_LOST} as is_lost from {trials} where {possibly_in(part)})""",
+    )
+    return row
+
+
+def coverage_rule(case: Case, least: float) -> Ruling:
+    coverages = {}
+    for part in case.terms.parts:
+        query = f"select avg((not {IS_LOST})::int) from {case.judged(part.task).trials} where {possibly_in(part)}"
+        coverages[part.name] = case.catalog.db.execute(query).fetchall()[0][0] or 0.0
+    name = min(coverages, key=coverages.__getitem__)
+    value, which = coverages[name], "The lowest coverage" if len(coverages) > 1 else "Coverage"
+    evidence = f"{which} is {value:.2%}; it must be at least {least:.2%}."
+    return Ruling(Finding("coverage", name, "pass" if value * _SLACK >= least else "fail", evidence, value, least))
