@@ -52,15 +52,15 @@ def swings(db: Connection, matched: Matched) -> list[tuple[float, float]]:
     """
     from eval_platform.metrics.intervals import Statistics
 
-    part, runs = matched.part, (matched.baseline, matched.candidate)
+    part, metric, runs = matched.part, matched.metric, (matched.baseline, matched.candidate)
     n_lost = len({trial["item_id"] for run in runs for trial in lost_trials(db, run, part)})
     if not n_lost:
         return [(0.0, 0.0), (0.0, 0.0)]
     query = " union all ".join(
-        f"select '{side}' || item_id, null, key, value from {run.statistics(matched.metric.name)} where {part.condition}"
+        f"select '{side}' || item_id, null, key, value from {run.statistics(metric.name)} where {part.condition}"
         for side, run in enumerate(runs)
     )
-    both = Statistics.from_rows(matched.metric.signature or "", db.execute(query).fetchall(), runs[0].project.root)
+    both = Statistics.from_rows(metric.signature or "", db.execute(query).fetchall(), runs[0].project.root)
     sample = both.sample(np.arange(len(both.items)))
     matrix, finish = sample.matrix, sample.formula.finish
     # Items are alike by the thousand, or else spread along the columns, where a selection that keeps both ends will do.

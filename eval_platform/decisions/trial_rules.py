@@ -77,8 +77,8 @@ def limit_rule(case: Case, name: str, limit: float) -> Ruling:
     elif n_marked + tally["n_unknown"] + tally["n_lost"] > allowed:
         lost = [trial for part in parts for trial in lost_trials(case.catalog.db, case.judged(part.task), part)]
         verdict, evidence = "inconclusive", f"{evidence} Lost trials could change that. {rerun_advice(lost)}"
-    elif not n_marked:
-        evidence += f" None seen in so many does not rule out a true share of {1 - 0.05 ** (1 / n):.2%}."
+    elif not n_marked and (unseen := 1 - 0.05 ** (1 / n)) > limit:
+        evidence += f" So few trials do not rule out a true share of {unseen:.2%}."
     return Ruling(Finding("limit", name, verdict, evidence, n_marked / n, limit), lost)
 
 
@@ -97,6 +97,7 @@ def _marks(case: Case, contender: Contender, part: Part, name: str) -> Row:
         flags = f"select item_id, trial, trim(coalesce({', '.join(places)})) as flag from {rows} where is_logged"
         trials += f" left join ({flags}) using (item_id, trial)"
         mark = "coalesce(try_cast(flag as double) <> 0, try_cast(flag as boolean))"
+        mark = f"if({IS_LOST}, nullif({mark}, false), {mark})"  # a trial that never ran proves nothing
     (row,) = fetch(
         case.catalog.db,
         f"""select count(*) as n, count(*) filter (mark) as n_marked, count(mark) as n_known,
