@@ -25,9 +25,10 @@ def ensure_report(plan: Plan) -> PublishedCopy:
 def refresh_records(plan: Plan, key_before: str) -> None:
     """Show a new record in the warehouse and the report. If they were stale at `key_before`, they stay stale."""
     if old := follow_move(plan.project):
-        key = plan.publish_key if old.publish_key == key_before else old.publish_key
-        copy = republish_records(plan.project, old, key)
-        prune(plan)
+        was_current = old.publish_key == key_before
+        copy = republish_records(plan.project, old, plan.publish_key if was_current else old.publish_key)
+        if was_current:
+            prune(plan)
         _write_reports(plan, copy)
 
 
