@@ -36,10 +36,8 @@ def _write_reports(plan: Plan, copy: PublishedCopy) -> PublishedCopy:
     from eval_platform.decisions.cards import write_cards
     from eval_platform.report.writer import write_report
 
-    copy = ensure_published(plan)
-    write_report(plan.project, copy, plan.config)
     record = read_record(plan.project.store)
     write_cards(plan.project, record, record.of("decision"))
-    write_report(copy.own, plan.project.report, plan.config)
+    write_report(plan.project, copy, plan.config)
     plan.mark_report_written(copy.publish_key)
     return copy
