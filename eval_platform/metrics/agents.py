@@ -22,10 +22,11 @@ class _Grade(BaseModel):
 
 
 def measure(name: str, run: Run) -> Measured:
-    run.require("messages")
     if name == "trajectory_score":
         return _judged(run)
     made = run.once("calls", lambda: run.each(lambda trial: _made(run, trial)))
+    if not made:
+        run.require("messages")
     if name == "tool_call_count":
         return Measured({"measure": name}, means=run.mean(lambda trial: len(made[trial]) if trial in made else None))
     if name == "invalid_action_rate":
@@ -69,6 +70,7 @@ def _compare(name: str, made: list[Call], expected: list[Call]) -> tuple[float, 
 
 
 def _judged(run: Run) -> Measured:
+    run.require("messages")
     settings = model_settings(run, _TRAJECTORY)
     rows = {
         trial: {"task": trial.input, "messages": messages, "expected_calls": run.field(trial, "expected_calls")}

@@ -2,8 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -59,27 +59,36 @@ def ratings(measure: str, statistics: Mapping[str, Statistics]) -> list[Rating]:
     return results
 
 
-def rating_difference(
-    measure: str, statistics: Mapping[str, Statistics], baseline: str, candidate: str
-) -> Difference | None:
-    """Candidate minus baseline. None unless votes connect the two."""
-    for systems, votes in _groups(_votes(statistics)):
-        if baseline in systems and candidate in systems:
+class RatingDraws:
+    """The resampled ratings of all systems, from which any two are compared."""
+
+    def __init__(self, measure: str, statistics: Mapping[str, Statistics]) -> None:
+        self._own: dict[str, tuple[Sample, Floats]] = {}
+        scale = special.expit if measure == "bradley_terry" else np.asarray
+        for systems, votes in _groups(_votes(statistics)):
             sample, sizes = _sample(measure, systems, votes)
-            scale = special.expit if measure == "bradley_terry" else np.asarray
-            sides = [_one_figure(sample, systems.index(system), scale) for system in (baseline, candidate)]
-            return bootstrap.difference(sides[0], sides[1], sizes)
-    return None
+            ((draws, _),), reason = bootstrap.resample([sample]), sample.formula.weakness(sample.sums)
+            for system, figure, own in zip(systems, scale(sample.figures), scale(draws), strict=True):
+                self._own[system] = _drawn(np.array([figure]), own[None], reason), sizes
+
+    def difference(self, baseline: str, candidate: str) -> Difference | None:
+        """Candidate minus baseline. None unless votes connect the two."""
+        if baseline not in self._own or candidate not in self._own:
+            return None
+        (before, sizes), (after, other_sizes) = self._own[baseline], self._own[candidate]
+        return bootstrap.difference(before, after, sizes) if sizes is other_sizes else None
 
 
-def _one_figure(sample: Sample, index: int, scale: Callable[[Floats], Floats]) -> Sample:
-    whole, draw = sample.formula, sample.formula.draw
-    formula = replace(
-        whole,
-        finish=lambda sums: scale(whole.finish(sums)[index]),
-        draw=(lambda sums, source: draw(sums, source)[index]) if draw else None,
+def _drawn(figures: Floats, draws: Floats, weakness: str | None) -> Sample:
+    """Figures whose resamples have been worked out already."""
+    formula = Formula(
+        np.arange(1),
+        1,
+        lambda sums: np.repeat(figures[:, None], sums.shape[1], axis=1),
+        weakness=lambda _: weakness,
+        draw=lambda sums, source: draws,
     )
-    return Sample(formula, sample.matrix)
+    return Sample(formula, sparse.csr_array(np.ones((1, 1))))
 
 
 def _from_logits(interval: Interval) -> Interval:
@@ -125,7 +134,9 @@ def _sample(measure: str, systems: list[str], votes: list[Vote]) -> tuple[Sample
     _, clusters, sizes = np.unique([vote.cluster for vote in votes], return_inverse=True, return_counts=True)
     size = len(systems)
     if measure == "elo":
-        return _elo_sample(size, np.column_stack([first, second, clusters]).tolist(), scores.tolist()), sizes.astype(float)
+        return _elo_sample(size, np.column_stack([first, second, clusters]).tolist(), scores.tolist()), sizes.astype(
+            float
+        )
     cells = (np.tile(clusters, 2), np.append(first * size + second, second * size + first))
     matrix = sparse.csr_array((np.append(scores, 1 - scores), cells), shape=(len(sizes), size * size))
     wins = matrix.sum(axis=0).reshape(size, size)
@@ -144,7 +155,9 @@ def _sample(measure: str, systems: list[str], votes: list[Vote]) -> tuple[Sample
         return logits
 
     reason = None if is_finite else "one tie added per pair, as some systems never lost or never won"
-    return Sample(Formula(np.arange(size * size), size * size, finish, weakness=lambda _: reason), matrix), sizes.astype(float)
+    return Sample(
+        Formula(np.arange(size * size), size * size, finish, weakness=lambda _: reason), matrix
+    ), sizes.astype(float)
 
 
 def _log_strengths(wins: Floats, start: Floats) -> Floats:
@@ -183,11 +196,4 @@ def _elo_sample(size: int, games: list[list[int]], scores: list[float]) -> Sampl
     weights = np.random.default_rng(bootstrap.SEED).standard_exponential((_ELO_WEIGHT_ROWS, 1 + _ELO_RESAMPLES))
     weights[:, 0] = 1.0
     points = play(weights)
-    formula = Formula(
-        np.arange(1),
-        1,
-        lambda sums: np.repeat(points[:, :1], sums.shape[1], axis=1),
-        weakness=lambda _: "depends on the order of the votes",
-        draw=lambda sums, source: points[:, 1:],
-    )
-    return Sample(formula, sparse.csr_array(np.ones((1, 1))))
+    return _drawn(points[:, 0], points[:, 1:], "depends on the order of the votes")

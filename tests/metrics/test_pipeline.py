@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import pytest
 from pytest import approx  # noqa: PT013
@@ -12,6 +13,7 @@ from eval_platform.errors import BlockedError
 from eval_platform.pipeline.freezing import freeze
 from tests.projects import Scratch, scored
 
+HARNESS_LOGS = Path(__file__).parents[1] / "harness_logs/fixtures"
 VALIDATION = [(0.9, 1), (0.8, 1), (0.7, 0), (0.6, 1), (0.4, 0), (0.35, 0), (0.3, 0), (0.2, 1), (0.1, 0)]
 TEST = [(0.6, 1), (0.59, 1), (0.7, 0), (0.1, 0)]
 OWN_METRICS = """
@@ -62,7 +64,17 @@ def estimates_of(scratch):
 def built(tmp_path_factory):
     scratch = Scratch(tmp_path_factory.mktemp("metrics"))
     (scratch.root / "own.py").write_text(OWN_METRICS)
-    metrics = ["precision", "recall", "accuracy", "ece", "aurc", "reward", "own.py:length", "own.py:ratio", "perplexity"]
+    metrics = [
+        "precision",
+        "recall",
+        "accuracy",
+        "ece",
+        "aurc",
+        "reward",
+        "own.py:length",
+        "own.py:ratio",
+        "perplexity",
+    ]
     tasks = {
         "spam": {"metrics": metrics, "primary": "f1", "classes": {"positive": "spam"}},
         "screen": {"metrics": ["roc_auc"], "primary": "f1", "classes": {"threshold": {}}},
@@ -153,7 +165,13 @@ def test_repeated_trials(built):
 
 def test_a_judges_further_metrics_are_published(built):
     seen = values(built, "format")
-    names = ("score", "prompt_loose", "instruction_strict", "instruction_loose", "constraints_met[punctuation:no_comma]")
+    names = (
+        "score",
+        "prompt_loose",
+        "instruction_strict",
+        "instruction_loose",
+        "constraints_met[punctuation:no_comma]",
+    )
     assert [seen[name] for name in names] == approx([1 / 3, 2 / 3, 3 / 6, 5 / 6, 2 / 3])
 
 
@@ -216,3 +234,41 @@ def test_a_failed_judge_call_is_tried_again(scratch, monkeypatch):
     ledger = scratch.audit()
     assert ledger.files(ledger.published[0]).retry_marker.exists()
     assert "1 calls to the judge model failed (503)" in ledger.published[0].facts.notices[0]
+
+
+def test_a_harnesss_corpus_metrics_are_kept_under_its_names(scratch):
+    scratch.ingest(HARNESS_LOGS / "lm_eval")
+    ledger, checked = scratch.audit(), set()
+    with connect() as db:
+        for entry in ledger.published:
+            if (path := ledger.files(entry).estimates).exists():
+                ours = dict(db.execute(f"select metric, value from {parquet(path)} where slice_key = 'all'").fetchall())
+                stated = {f.metric: f.reported_value for f in entry.header.reported if f.slice_key == "all"}
+                assert ours == approx({name: stated[name] for name in ours})
+                checked |= ours.keys()
+    assert checked >= {"bleu", "chrf", "perplexity", "word_perplexity", "bits_per_byte", "f1", "mcc"}
+
+
+def test_agent_metrics_read_an_inspect_log(scratch):
+    items = scratch.write(
+        "items.jsonl", [{"item_id": "q1", "expected_calls": [{"name": "add", "arguments": {"x": 1, "y": 2}}]}]
+    )
+    metrics = ["tool_call_count", "tool_selection_accuracy", "tool_argument_accuracy"]
+    scratch.configure({"tasks": {"sums": {"dataset": items.name, "metrics": metrics}}})
+    scratch.ingest(HARNESS_LOGS / "inspect/agent.eval", task="sums")
+    ledger = scratch.audit()
+    with connect() as db:
+        seen = dict(
+            db.execute(f"select metric, total from {parquet(ledger.files(ledger.published[0]).values)}").fetchall()
+        )
+    assert [seen[name] for name in metrics] == [1, 1, 0]
+
+
+def test_unlike_metrics_and_loose_thresholds_warn(scratch):
+    tasks = {"mt": {"judge": "logged", "metrics": ["ece"]}, "screen": {"classes": {"threshold": {}}}}
+    row = {"task": "mt", "item_id": 1, "score": 1, "reference": "yes"}
+    rows = [row | {"system": "a", "confidence": 0.9}, row | {"system": "b", "probability": 0.9}]
+    scratch.configure({"tasks": tasks}).ingest(rows + screening(validation=VALIDATION, test=TEST))
+    failed = {result.check_name: result.detail for result in scratch.audit().results if not result.passed}
+    assert "from:confidence" in failed["like_metrics"]
+    assert "eval-platform freeze" in failed["frozen_thresholds"]

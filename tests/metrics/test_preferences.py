@@ -2,7 +2,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from eval_platform.errors import InputError
-from eval_platform.metrics.ratings import rating_difference, ratings
+from eval_platform.metrics.ratings import RatingDraws, ratings
 from eval_platform.readers.protocol import ReadOptions
 from eval_platform.readers.votes import VotesReader
 
@@ -51,8 +51,8 @@ def test_unbeaten_and_unconnected_systems(imported):
     assert strengths["x"].interval.value == approx(5 / 7)
     assert "one tie added" in strengths["x"].interval.method
     statistics = {system: run.statistics("bradley_terry") for system, run in runs.items()}
-    assert rating_difference("bradley_terry", statistics, "p", "x") is None
-    assert rating_difference("bradley_terry", statistics, "y", "x").delta == approx(4 / 7)
+    assert RatingDraws("bradley_terry", statistics).difference("p", "x") is None
+    assert RatingDraws("bradley_terry", statistics).difference("y", "x").delta == approx(4 / 7)
 
 
 def test_votes_on_one_prompt_are_one_cluster(imported):
