@@ -36,7 +36,7 @@ def publish(plan: Plan) -> PublishedCopy:
     if project.warehouse.exists() and not project.warehouse.is_symlink() and not copies_folder(project).exists():
         raise InputError(project.warehouse, "was not published from here, and is in the way. Move it elsewhere.")
     ensure_built(plan).raise_if_failed()
-    with connect(build_folder(plan) / DATABASE, read_only=True) as db:
+    with connect(plan.build_folder / DATABASE, read_only=True) as db:
         review_gates(plan, db)
     audit_keys = {run.run_id: plan.audit_key(run) for run in plan.candidates}
     files = ensure_landed(plan).files
