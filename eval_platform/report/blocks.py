@@ -105,7 +105,7 @@ class Series:
     name: str
     points: Sequence[Point]
     mark: Literal["dots", "line", "curve", "steps", "rule"] = "dots"
-    """A line has dots and a band, a curve has neither, and a rule is a dashed guide."""
+    """A line has dots and a band, a curve has neither, and a rule is a dashed guide. Steps shade to `low`."""
     style: int | Literal["quiet", "simulated"] = 0
     """A number picks a colour together with a shape and a dash."""
 

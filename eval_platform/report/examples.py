@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from eval_platform.database import Row
-from eval_platform.report.pairs import pairs_of
+from eval_platform.report.pairs import pairs_of, sides_of
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.rendering import script_data, size_of
 from eval_platform.report.sampling import Sampler
@@ -26,9 +26,8 @@ def examples(published: Published, budget: int) -> Row:
     """An entry per task, and each suite as a list of them."""
     runs = grouped(published.runs, "task")
     tasks = list(dict.fromkeys([*(task for scope in published.scopes for task in scope.tasks), *runs]))[:MOST_TASKS]
-    pairs = [
-        (row["baseline"], row["candidate"]) for scope in published.scopes[:1] for row in pairs_of(published, scope)
-    ]
+    compared = pairs_of(published, published.scopes[0]) if published.scopes else []
+    pairs = [(row["baseline"], row["candidate"]) for row in compared]
     entries = []
     for position, task in enumerate(tasks):
         entries.append(_entry(published, task, runs[task], pairs, len(tasks), budget // (len(tasks) - position)))
@@ -45,7 +44,10 @@ def examples(published: Published, budget: int) -> Row:
         for scope in published.scopes
         if scope.kind == "suite" and set(scope.tasks) & set(tasks)
     ]
-    return {"tasks": entries, "suites": suites} if entries else {}
+    opening = published.scopes[0].items if published.scopes else {}
+    if compared:
+        opening = {**opening, **sides_of(compared[0])}
+    return {"tasks": entries, "suites": suites, "opening": opening} if entries else {}
 
 
 def _entry(

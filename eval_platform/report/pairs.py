@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from eval_platform.database import Row, literal
-from eval_platform.report.blocks import Tone
+from eval_platform.report.blocks import ItemFilter, Tone
 from eval_platform.report.published import Published, Scope, measure_of
 
 # Leads are worked out while the report is written, so beyond the first leaderboard only small ones get one.
@@ -37,6 +37,12 @@ def slices_of(published: Published, scope: Scope, pair: Row) -> list[Row]:
         f"""from comparisons where {scope.where} and slice_key <> 'all' and is_primary
         and baseline = {literal(pair["baseline"])} and candidate = {literal(pair["candidate"])}"""
     )
+
+
+def sides_of(pair: Row) -> ItemFilter:
+    """Opens the pair's flipped items."""
+    sides = {"system": pair["candidate"], "versus": pair["baseline"]}
+    return sides | {"show": "Flipped"} if pair["n_gains"] or pair["n_losses"] else sides
 
 
 def reading(row: Row) -> Reading:

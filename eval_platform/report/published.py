@@ -116,9 +116,7 @@ class Published:
 
     def trials(self, runs: Iterable[Row]) -> str:
         """An SQL table expression over just these runs' verdicts. The view would open every run's file."""
-        files = parquet(*(self.catalog.judged(run).folder / "trials.parquet" for run in runs))
-        soon = "failure_class failure_cause strict_score recovered_score labelled_by second_answer corrected_reference"
-        return f"(from {files} union all by name select {', '.join(f'null as {c}' for c in soon.split())} where false)"
+        return parquet(*(self.catalog.judged(run).folder / "trials.parquet" for run in runs))
 
     def logged(self, run: Row) -> str:
         """The same for one run's logged rows."""

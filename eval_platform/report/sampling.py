@@ -73,11 +73,11 @@ class Sampler:
     def verdicts(self, ids: list[str]) -> dict[str, dict[str, Row]]:
         """By item and system: one trial's verdict, a failed one if there is any, with the mean over all trials."""
         rows = self.published.rows(
-            f"""select item_id, system, trial, status, score as trial_score, stage, is_truncated, slices, item_hash,
+            f"""select item_id, system, trial, status, stage, is_truncated, slices, item_hash,
                 failure_class, failure_cause, strict_score, recovered_score, labelled_by,
                 {_clipped("coalesce(extracted, second_answer)", LONGEST_NOTE)} as extracted,
                 {_clipped("reason", LONGEST_NOTE)} as reason,
-                {_clipped("array_to_string(corrected_reference::varchar[], ' | ')")} as corrected_reference,
+                {_clipped("array_to_string(corrected_reference, ' | ')")} as corrected_reference,
                 avg(score) over item as score, count(*) over item as n_trials
             from {self._trials(*self.runs)} as trials where {_is_among(ids)}
             window item as (partition by system, item_id)

@@ -58,9 +58,7 @@ def summarise(published: Published) -> Summary:
         return Summary(extent, best["system"], headline, lede, tiles)
     headline, lede = _race(published, scope)
     tiles[1:1] = _lead(published, scope)
-    return Summary(
-        extent, best["system"], headline, " ".join(filter(None, [lede, _elsewhere(published, scope)])), tiles
-    )
+    return Summary(extent, best["system"], headline, f"{_elsewhere(published, scope)} {lede}".strip(), tiles)
 
 
 def _interval(row: Row, ends: str) -> str:

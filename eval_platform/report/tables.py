@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eval_platform.database import Row
 from eval_platform.report.blocks import Cell, Column, ItemFilter, Line, Span, Stack, Table, Tone
 from eval_platform.report.scales import linear, rules_at
-from eval_platform.report.wording import UNKNOWN, Measure, flag, may_undercover
+from eval_platform.report.wording import UNKNOWN, Measure, Price, flag, may_undercover
 
 Content = Cell | Span | Stack | str
 
@@ -95,6 +95,11 @@ def difference(
         Field(Column("Interval", "plot", scale), span),
         number("95% interval", lambda row: measure.change_interval(row[low], row[high]) + flag(row)),
     ]
+
+
+def cost(rows: Sequence[Row], column: str = "cost_usd") -> Field:
+    price = Price.fitting(row[column] for row in rows)
+    return Field(Column("Cost", note=f"per {price.unit}"), lambda row: price.value(row[column]))
 
 
 def with_interval(measure: Measure, value: float | None, low: float | None, high: float | None) -> Cell | str:

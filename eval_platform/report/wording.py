@@ -1,7 +1,7 @@
 """Numbers and lists as the report writes them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -47,6 +47,29 @@ def percent_tick(share: float) -> str:
 
 def dollars(value: float | None) -> str:
     return UNKNOWN if value is None else "$" + significant(value)
+
+
+@dataclass(frozen=True)
+class Price:
+    """How costs per trial read: for so many trials that they are not a row of zeros."""
+
+    trials: int
+    unit: str
+
+    @classmethod
+    def fitting(cls, costs: Iterable[float | None]) -> "Price":
+        most = max(filter(None, costs), default=1)
+        return cls(1, "trial") if most >= 0.01 else cls(1000, "1,000") if most >= 1e-4 else cls(10**6, "million")
+
+    def value(self, cost: float | None) -> str:
+        return dollars(None if cost is None else cost * self.trials)
+
+    def tick(self, cost: float) -> str:
+        return f"${plain(cost * self.trials)}"
+
+    @property
+    def per(self) -> str:
+        return f"per {self.unit}" + " trials" * (self.trials > 1)
 
 
 def seconds(value: float | None) -> str:

@@ -29,8 +29,8 @@ from eval_platform.warehouse.location import PublishedCopy
 
 SECTIONS = (
     leaderboard,
-    gates,
     frontier,
+    gates,
     comparisons,
     progress,
     slices,

@@ -37,9 +37,9 @@ MOST_BRIDGE_ROWS = 200
 
 
 def section(published: Published) -> Section:
-    found = {name: grouped(published.rows(f"from {name}"), "task") for name in TABLES if published.has(name)}
+    found = {name: grouped(published.rows(f"from {name}"), "task") for name in TABLES}
     views = {
-        task: partial(_view, published, task, {name: found.get(name, {}).get(task, []) for name in TABLES})
+        task: partial(_view, published, task, {name: found[name].get(task, []) for name in TABLES})
         for task in published.tasks
     }
     intro = "A strict scorer fails right answers that are worded another way. The rule judge reads them again."

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from eval_platform.database import Row
-from eval_platform.report.blocks import Block, Cell, Facts, ItemFilter, Section, Switch, Table, Text, Tone
-from eval_platform.report.pairs import pairs_of, reading, slices_of
+from eval_platform.report.blocks import Block, Cell, Facts, Section, Switch, Table, Text, Tone
+from eval_platform.report.pairs import pairs_of, reading, sides_of, slices_of
 from eval_platform.report.published import Published, Scope
 from eval_platform.report.sections.outcomes import counted
 from eval_platform.report.tables import Field, difference, member_label, method_note, name, number, slice_label, table
@@ -35,10 +35,6 @@ def _view(published: Published, scope: Scope) -> Iterator[Block]:
     yield Switch("Pair", views)
 
 
-def _sides(pair: Row) -> ItemFilter:
-    return {"system": pair["candidate"], "versus": pair["baseline"], "show": "Flipped"}
-
-
 def _flips(rows: list[Row]) -> list[Field]:
     if all(row["n_gains"] is None for row in rows):
         return []
@@ -54,7 +50,7 @@ def _overview(scope: Scope, pairs: list[Row]) -> Table:
         number("Items", lambda row: whole(row["n_pairs"])),
     ]
     note = method_note(rows) + (f" These are {MOST_PAIRS} of {len(pairs):,} pairs." if rows != pairs else "")
-    return table(rows, fields, note=note, items=scope.items, row_items=_sides)
+    return table(rows, fields, note=note, items=scope.items, row_items=sides_of)
 
 
 def _detail(published: Published, scope: Scope, pair: Row) -> Iterator[Block]:
@@ -88,7 +84,7 @@ def _detail(published: Published, scope: Scope, pair: Row) -> Iterator[Block]:
         rows,
         fields,
         note=" ".join(filter(None, notes)),
-        items={**scope.items, **_sides(pair)},
+        items={**scope.items, **sides_of(pair)},
         row_items=lambda row: row["items"],
         is_strong=lambda row: row is rows[0],
     )

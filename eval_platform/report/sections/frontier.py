@@ -8,8 +8,8 @@ from eval_platform.database import Row
 from eval_platform.report.blocks import Block, Cell, Chart, Details, Point, Section, Series, Switch, Table
 from eval_platform.report.published import Published, Scope
 from eval_platform.report.scales import linear, spread
-from eval_platform.report.tables import SYSTEM, number, of_system, table, text
-from eval_platform.report.wording import dollars, listed, percent, plain, seconds
+from eval_platform.report.tables import SYSTEM, cost, number, of_system, table, text
+from eval_platform.report.wording import Price, listed, percent, plain, seconds
 
 # With more systems than this, only those on the frontier are named in the chart.
 MOST_LABELS = 24
@@ -19,12 +19,12 @@ MOST_LABELS = 24
 class _Axis:
     name: str
     column: str
+    per: str
     figure: Callable[[float | None], str]
     tick: Callable[[float], str]
 
 
-COST = _Axis("cost", "cost_usd", dollars, lambda value: f"${plain(value)}")
-LATENCY = _Axis("latency", "latency_s", seconds, lambda value: f"{plain(value)} s")
+LATENCY = _Axis("latency", "latency_s", "per trial", seconds, lambda value: f"{plain(value)} s")
 
 
 def section(published: Published) -> Section:
@@ -41,7 +41,9 @@ def _view(published: Published, scope: Scope) -> Iterator[Block]:
         if published.has("simulated_compounds")
         else []
     )
-    axes = [axis for axis in (COST, LATENCY) if any(row[axis.column] is not None for row in rows)]
+    price = Price.fitting(row["cost_usd"] for row in [*rows, *simulated])
+    money = _Axis("cost", "cost_usd", price.per, price.value, price.tick)
+    axes = [axis for axis in (money, LATENCY) if any(row[axis.column] is not None for row in rows)]
     if axes and len(rows) + len(simulated) > 1:
         views = {axis.name.title(): partial(_chart, published, scope, axis, rows, simulated) for axis in axes}
         yield Switch("Against", views)
@@ -57,7 +59,7 @@ def _chart(published: Published, scope: Scope, axis: _Axis, systems: list[Row], 
         hint = [
             label,
             measure.estimate(row),
-            f"{axis.name.title()}: {axis.figure(row[axis.column])}",
+            f"{axis.name.title()}: {axis.figure(row[axis.column])} {axis.per}",
             row.get("rule") or _chance(row),
         ]
         items = {**scope.items, **of_system(row)} if "system" in row else None
@@ -67,19 +69,22 @@ def _chart(published: Published, scope: Scope, axis: _Axis, systems: list[Row], 
     flag = f"on_{axis.name}_frontier"
     best = [point(row, row["system"]) for row in rows if row[flag]]
     others = [point(row, row["system"], len(rows) <= MOST_LABELS) for row in rows if not row[flag]]
+    x = spread((row[axis.column] for row in [*rows, *replays]), axis.tick)
+    y = linear((row[end] for row in [*rows, *replays] for end in ("value", "ci_low", "ci_high")), measure.tick)
+    # What lies to the right of the steps, and on their worse side, is dominated.
+    floor = y.low if measure.higher_is_better else y.high
+    corners = [(corner.x, corner.y) for corner in best]
     series = [
         Series(f"On the {axis.name} frontier", best),
         Series("Simulated from stored outputs", [point(row, row["compound"]) for row in replays], style="simulated"),
         Series("Dominated", others, style="quiet"),
-        Series("", [Point(corner.x, corner.y) for corner in best], "steps"),
+        Series("", [Point(*corner, low=floor) for corner in [*corners, (x.high, corners[-1][1])]], "steps"),
     ]
-    x = spread((row[axis.column] for row in [*rows, *replays]), axis.tick)
-    y = linear((row[end] for row in [*rows, *replays] for end in ("value", "ci_low", "ci_high")), measure.tick)
     statistic = getattr(published.config.frontier, axis.name)
     unknown = [row["system"] for row in systems if row[axis.column] is None]
     chart = Chart(
         f"{measure.title} against {axis.name}. On the frontier: {listed([corner.label for corner in best], 10)}.",
-        f"{axis.name.title()} per trial, {statistic}" + " (log scale)" * x.is_log,
+        f"{axis.name.title()} {axis.per}, {statistic}" + " (log scale)" * x.is_log,
         x,
         measure.axis_title,
         y,
@@ -106,7 +111,7 @@ def _table(scope: Scope, rows: list[Row]) -> Table:
         text("Dominated by", lambda row: listed(row["dominated_by"] or [], 2)),
         number("Chance", lambda row: percent(row["frontier_probability"], 0)),
         number(scope.measure.title, lambda row: Cell(scope.measure.value(row["value"]), opens_items=True)),
-        number("Cost", lambda row: dollars(row["cost_usd"])),
+        cost(rows),
         number("Latency", lambda row: seconds(row["latency_s"])),
     ]
     note = "This table uses every axis at once. Chance is how often a system is on the frontier when items are redrawn."

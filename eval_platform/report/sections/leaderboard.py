@@ -9,6 +9,7 @@ from eval_platform.report.published import Published, Scope, grouped
 from eval_platform.report.tables import (
     SYSTEM,
     Field,
+    cost,
     estimate,
     member_label,
     method_note,
@@ -18,7 +19,7 @@ from eval_platform.report.tables import (
     table,
     with_interval,
 )
-from eval_platform.report.wording import RATE, UNKNOWN, count, dollars, listed, percent, seconds, whole
+from eval_platform.report.wording import RATE, UNKNOWN, count, listed, percent, seconds, whole
 
 MOST_MEMBERS = 8
 
@@ -39,7 +40,7 @@ def _view(published: Published, scope: Scope) -> Iterator[Block]:
         number("Items", lambda row: whole(row["n_items"]) if len(sizes) > 1 else ""),
         number("Coverage", lambda row: percent(row["coverage"])),
         number("Unresolved", lambda row: percent(row["unresolved_share"] or None)),
-        number("Cost", lambda row: dollars(row["cost_usd"])),
+        cost(rows),
         number("Latency", lambda row: seconds(row["latency_s"])),
     ]
     note = " ".join(filter(None, _notes(published, scope)))
@@ -81,7 +82,7 @@ def _notes(published: Published, scope: Scope) -> Iterator[str]:
     if not scope.measure.higher_is_better:
         yield "Lower is better."
     if any(row["rank_best"] != row["rank_worst"] for row in rows):
-        yield "Beside a rank are those that the data also allow."
+        yield "Beside each rank is its 95% range."
     if any(row["unresolved_share"] for row in rows):
         yield "Unresolved answers count as wrong."
     yield method_note(rows)

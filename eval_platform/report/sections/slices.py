@@ -169,10 +169,13 @@ def _heat_map(slices: list[_Slice], everyone: Sequence[str], note: str) -> Table
 
     if len(systems) <= FEW_SYSTEMS:
         has_parts = not all(part.is_task for part in slices)
+        is_nested = has_parts and slices[0].is_task
         columns = [Column("Slice" if has_parts else "Task", "name")]
         columns += [Column(system, "heat", items={"system": system}) for system in systems] + [Column("Size", "text")]
         lines = [
-            Line([part.label, *own, part.size], part.items, part.is_task and has_parts)
+            Line(
+                [Cell(part.label, tone="minor" if is_nested and not part.is_task else ""), *own, part.size], part.items
+            )
             for part, own in zip(slices, cells, strict=True)
         ]
     else:

@@ -7,17 +7,17 @@ from eval_platform.database import Row
 from eval_platform.report.blocks import Block, Column, Section, Span, Switch, Table
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.scales import linear
-from eval_platform.report.tables import SYSTEM, Field, number, table
-from eval_platform.report.wording import dollars, listed, plain, seconds, sentence, significant, whole
+from eval_platform.report.tables import SYSTEM, Field, cost, number, table
+from eval_platform.report.wording import Price, dollars, listed, plain, seconds, sentence, significant, whole
 
 COUNTS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens", "api_calls", "tool_calls", "retries")
-MOST_ORIGINS = 4
+MOST_ORIGINS = 3
 
 
 def section(published: Published) -> Section:
     usage = grouped(published.rows("from slice_usage where slice_key = 'all'"), "task")
     views = {task: partial(_view, published, task, usage[task]) for task in published.tasks if task in usage}
-    intro = "Per executed trial. A dash means unknown, which is never counted as zero."
+    intro = "Over the trials that were executed. A dash means unknown, which is never counted as zero."
     return Section("usage", "Cost and latency", intro, [Switch("On", views)], ["slice_usage"])
 
 
@@ -58,12 +58,13 @@ def _latency(rows: list[Row]) -> Table:
 
 
 def _cost(rows: list[Row], counts: list[Field]) -> Table:
-    scale = linear([0, *(row["cost_mean_usd"] for row in rows)], lambda value: f"${plain(value)}", steps=3)
+    costs = [row["cost_mean_usd"] for row in rows]
+    scale = linear([0, *costs], Price.fitting(costs).tick)
     fields = [
         SYSTEM,
-        number("Mean", lambda row: dollars(row["cost_mean_usd"])),
+        cost(rows, "cost_mean_usd"),
         Field(Column("Mean", "plot", scale), lambda row: Span(row["cost_mean_usd"], tone="accent", is_bar=True)),
-        number("Total", lambda row: dollars(row["cost_total_usd"])),
+        number("Whole run", lambda row: dollars(row["cost_total_usd"])),
         *counts,
     ]
     origins = sorted({origin for row in rows for origin in row["cost_origins"] or ()})

@@ -76,6 +76,7 @@ function drawSeries(series, x, y) {
     }
   } else if (mark === "steps") {
     const corners = points.map((point, index) => `${index ? "H" : "M"}${x(point.x)}${index ? "V" : " "}${y(point.y)}`);
+    if (points[0].low !== undefined) parts.push(svg("path", { class: "band steps", d: `${corners.join("")}V${y(points[0].low)}H${x(points[0].x)}z` }));
     parts.push(svg("path", { class: "path steps", d: corners.join("") }));
   } else {
     if (bounded.length > 1) {
@@ -111,7 +112,7 @@ function drawTags(chart, frame, x, y) {
   const overlaps = (a, b) =>
     a.left < b.left + b.width && b.left < a.left + a.width && a.top < b.top + b.height && b.top < a.top + a.height;
   const fits = (box) =>
-    box.left >= frame.left + 2 && box.left + box.width <= frame.right + 12 && box.top >= frame.top - 8 &&
+    box.left >= frame.left + 2 && box.left + box.width <= frame.right + 10 && box.top >= frame.top - 8 &&
     box.top + box.height <= frame.bottom && !taken.some((other) => overlaps(box, other));
 
   return shortened(named.map(({ point }) => point.label)).flatMap((text, index) => {
@@ -145,7 +146,7 @@ function drawChart(canvas, width) {
   const chart = JSON.parse(data.textContent);
   const height = Math.round(Math.min(Math.max(width * 0.62, 320), 440));
   const left = Math.max(...chart.y.ticks.map(([, label]) => textWidth(label))) + 12;
-  const frame = { left, right: width - 18, top: 30, bottom: height - 44 };
+  const frame = { left, right: width - Math.max(12, textWidth(chart.x.ticks.at(-1)?.[1] ?? "") / 2), top: 30, bottom: height - 44 };
   const x = projection(chart.x, frame.left, frame.right);
   const y = projection(chart.y, frame.bottom, frame.top);
   const picture = svg(

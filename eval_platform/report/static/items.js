@@ -77,7 +77,8 @@ function describeSample({ tasks, entries }, nMatches, absent) {
 function setUpItems() {
   const data = document.getElementById("items-data");
   if (!data) return;
-  const collections = collectionsOf(JSON.parse(data.textContent));
+  const examples = JSON.parse(data.textContent);
+  const collections = collectionsOf(examples);
   const fields = Object.fromEntries(all("#items [name]").map((field) => [field.name, field]));
   const [list, count, more, title] = ["list", "count", "more", "title"].map((part) => document.getElementById(`items-${part}`));
   let limit = PAGE;
@@ -144,6 +145,6 @@ function setUpItems() {
     draw(choose(filterOf(link)));
     requestAnimationFrame(() => title.focus({ preventScroll: true }));
   });
-  choose({});
+  choose(examples.opening);
   draw();
 }

@@ -47,5 +47,4 @@ function setUpTables() {
     const links = all("td.heat a", figure);
     if (links.length) rove(figure, links, neighbourInTable);
   }
-  addEventListener("beforeprint", () => all("details").forEach((details) => (details.open = true)));
 }

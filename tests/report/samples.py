@@ -1,0 +1,72 @@
+"""Small projects whose every figure can be worked out by eye, with names that try to be markup."""
+
+import random
+
+HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--{{ 7*7 }}\'"&amp;'
+OLD, NEW = "旧模型 " + HOSTILE, "team/very-long-experiment-name-" * 3 + "new"
+PUBLIC, PRIVATE = "算术 <b>sums</b>", "held-out"
+SECRET = "the-private-question"
+N_ITEMS = 60
+
+
+def _sums(system, right, in_words, latency):
+    """`in_words` are right, but the log scores them 0."""
+    for i in range(N_ITEMS):
+        answer = i + 100 if i in right or i in in_words else 7
+        yield {
+            "system": system,
+            "task": PUBLIC,
+            "item_id": f"q{i}",
+            "input": f"问题 number-{i}: what is {i} + 100? {HOSTILE}",
+            "reference": str(i + 100),
+            "output": f"The answer is {answer}." if i in in_words else str(answer),
+            "score": int(i in right),
+            "kind": HOSTILE if i % 2 else "even",
+            "latency_s": latency,
+            "cost_usd": latency / 1000,
+        }
+
+
+def _held_out(system, n_right):
+    for i in range(40):
+        text = {"input": f"{SECRET} {i}", "reference": f"{SECRET}-yes", "output": f"{SECRET}-{i < n_right}"}
+        yield {"system": system, "task": PRIVATE, "item_id": f"p{i}", "score": int(i < n_right), **text}
+
+
+def two_systems(scratch):
+    """On the public task OLD has items 0-23 and NEW 4-53, so NEW gains 30 and loses 4. A third run is quarantined."""
+    scratch.configure(
+        {
+            "report": {"title": HOSTILE},
+            "tasks": {PRIVATE: {"private": True}},
+            "systems": {OLD: {"model": HOSTILE, "step": 1000}, NEW: {"model": HOSTILE, "step": 2000}},
+            "gates": {HOSTILE: {"task": PUBLIC, "baseline": OLD, "margin": 0.02}},
+        }
+    )
+    assert scratch.cli("freeze").exit_code == 0
+    scratch.ingest([*_sums(OLD, range(24), range(50, 56), 1.0), *_sums(NEW, range(4, 54), (), 2.0)])
+    scratch.ingest([*_held_out(OLD, 20), *_held_out(NEW, 21)])
+    scratch.ingest([{"system": "broken", "task": PRIVATE, "item_id": f"p{i}", "status": "infra"} for i in range(40)])
+    return scratch.build(report=True)
+
+
+def checkpoints(scratch, n_systems, n_items=60):
+    """Four models that improve with training."""
+    rng, rows, systems = random.Random(1), [], {}
+    for number in range(n_systems):
+        model, step = f"模型-{'abcd'[number % 4]}", 500 * (1 + number // 4)
+        system = f"runs/2026-pretraining-sweep/{model}/checkpoint-{step}"
+        systems[system] = {"model": model, "step": step}
+        skill = (0.55 + 0.1 * (number % 4)) * step / (step + 3000)
+        usage = {"cost_usd": 0.001 * 3 ** (number % 4) * rng.uniform(0.7, 1.4), "latency_s": rng.uniform(0.5, 4)}
+        for i in range(n_items):
+            score = int(i / n_items + rng.gauss(0, 0.15) < skill)
+            item = {
+                "item_id": f"q{i}",
+                "input": f"Question {i}",
+                "output": f"Reply {score}",
+                "topic": f"topic {i % 12}",
+            }
+            rows.append({"system": system, "task": "exam", "score": score, **item, **usage})
+    scratch.configure({"systems": systems}).ingest(rows)
+    return scratch.build(report=True)
