@@ -1,0 +1,150 @@
+"""Each rule of a gate, on systems whose gains and losses are known."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score
+
+from tests.projects import scored
+
+N = 1000
+MARGIN = {"task": "t", "baseline": "base", "margin": 0.02}
+GATES = {
+    "margin": MARGIN,
+    "flaky": MARGIN | {"baseline": "flaky"},
+    "anchored": {"task": "t", "baseline": "worse", "margin": 0.02, "anchor": {"system": "base", "margin": 0.03}},
+    "points": MARGIN | {"margin": 2},
+    "floor": {"task": "t", "floors": {"t[half=second]": 0.4}},
+    "strict floor": {"task": "t", "floors": {"t[half=second]": 0.4}, "floors_on": "interval"},
+    "first floor": {"task": "t", "floors": {"t[half=first]": 0.95}},
+    "no such floor": {"task": "t", "floors": {"t[half=third]": 0.4}},
+    "cost": {"task": "t", "budgets": {"cost_usd": 0.001}},
+    "tail": {"task": "t", "budgets": {"latency_s": 6, "latency_s_p95": 9}},
+    "safe": {"task": "t", "limits": {"unsafe": 0}},
+    "nearly safe": {"task": "t", "limits": {"unsafe": 0.001}},
+    "mistyped": {"task": "t", "limits": {"unsave": 0}},
+    "whole": {"task": "t", "limits": {"truncated": 0.01, "refusal": 0.05}},
+    "covered": {"task": "t", "min_coverage": 0.99},
+}
+
+
+def system(name, gains, losses, lost=(), changes=None):
+    """The baseline gets the first 700 items right."""
+    rows = scored(name, "t", range(losses, 700 + gains), N, cost_usd=0.001, unsafe=False, finish_reason="stop")
+    for index, row in enumerate(rows):
+        row |= {"half": "first" if index < N / 2 else "second", "latency_s": index / 100}
+        row |= {"score": None, "status": "infra"} if index in lost else (changes or {}).get(index, {})
+    return rows
+
+
+@pytest.fixture(scope="module")
+def project(audited):
+    gaps = {0: {"cost_usd": None, "unsafe": None, "finish_reason": None}}
+    faults = {0: {"unsafe": True, "cost_usd": 0.002}} | {n: {"finish_reason": "length"} for n in range(1, 12)}
+    rows = [
+        *system("base", 0, 0),
+        *system("equal", 30, 30),
+        *system("unclear", 25, 40, changes=gaps),
+        *system("worse", 10, 70, changes=faults),
+        *system("flaky", 0, 0, lost=range(100, 145)),
+        *system("slipped", 10, 40),
+    ]
+    return audited({"gates": GATES}, rows)
+
+
+@pytest.mark.parametrize(
+    ("gate", "candidate", "verdict"),
+    [
+        ("margin", "equal", "pass"),
+        ("margin", "unclear", "inconclusive"),
+        ("margin", "worse", "fail"),
+        ("margin", "base", "pass"),
+        ("flaky", "slipped", "inconclusive"),  # it passes only thanks to the baseline's outage
+        ("margin", "flaky", "inconclusive"),  # it fails only through its own
+        ("flaky", "equal", "pass"),
+        ("anchored", "worse", "fail"),
+        ("anchored", "equal", "pass"),
+        ("points", "worse", "invalid"),
+        ("floor", "base", "pass"),
+        ("strict floor", "base", "inconclusive"),
+        ("strict floor", "equal", "pass"),
+        ("first floor", "worse", "fail"),
+        ("first floor", "flaky", "inconclusive"),
+        ("no such floor", "base", "invalid"),
+        ("cost", "base", "pass"),
+        ("cost", "worse", "fail"),
+        ("cost", "unclear", "invalid"),
+        ("safe", "base", "pass"),
+        ("safe", "worse", "fail"),
+        ("safe", "unclear", "invalid"),
+        ("safe", "flaky", "inconclusive"),
+        ("nearly safe", "worse", "pass"),
+        ("nearly safe", "unclear", "pass"),
+        ("mistyped", "base", "invalid"),
+        ("whole", "flaky", "pass"),
+        ("whole", "worse", "fail"),
+        ("covered", "base", "pass"),
+        ("covered", "flaky", "fail"),
+    ],
+)
+def test_verdicts(project, gate, candidate, verdict):
+    assert project.decide(gate, candidate)["verdict"] == verdict
+
+
+def test_an_outage_lists_the_trials_to_rerun(project):
+    rerun = project.decide("flaky", "slipped")["rerun"]
+    assert {(trial["system"], trial["item_id"]) for trial in rerun} == {("flaky", f"q{n}") for n in range(100, 145)}
+
+
+def test_an_open_margin_says_how_many_items_would_settle_it(project):
+    variance, distance = 0.065 - 0.015**2, 0.005
+    expected = 2.8016**2 * variance / distance**2 - N
+    assert project.decide("margin", "unclear")["more_items"] == pytest.approx(expected, rel=0.05)
+
+
+def test_a_tail_fails_where_the_mean_passes(project):
+    mean, tail = project.decide("tail", "base")["rules"]
+    assert (mean["verdict"], mean["value"]) == ("pass", pytest.approx(4.995))
+    assert (tail["verdict"], tail["value"]) == ("fail", pytest.approx(9.4905))
+
+
+def test_a_suites_budgets_are_weighted_and_its_flags_read_where_they_are_logged(audited):
+    rows = scored("a", "small", [0], 10, cost_usd=1.0, unsafe="no") + scored("a", "large", [0], 90, cost_usd=0.0)
+    rows[0]["unsafe"] = "yes"
+    gate = {"suite": "s", "budgets": {"cost_usd": 1, "cost_usd_p50": 1}, "limits": {"unsafe": 1}}
+    project = audited({"suites": {"s": {"weights": {"small": 3, "large": 1}}}, "gates": {"g": gate}}, rows)
+    assert [rule["value"] for rule in project.decide("g", "a")["rules"]] == pytest.approx([0.75, 1.0, 0.1])
+
+
+def test_a_loss_is_gated_upwards(audited):
+    noise = np.random.default_rng(0).normal(0, 0.01, 200)
+    rows = [
+        {"system": name, "task": "t", "item_id": n, "score": 1, "loss": 2 + rise + noise[n] * (name != "base")}
+        for name, rise in (("base", 0), ("lower", -0.5), ("higher", 0.5))
+        for n in range(200)
+    ]
+    task = {"primary": "loss", "custom_metrics": {"loss": {"higher_is_better": False}}}
+    project = audited({"tasks": {"t": task}, "gates": {"g": MARGIN | {"margin": 0.1, "floors": {"t": 2}}}}, rows)
+    assert [rule["verdict"] for rule in project.decide("g", "lower")["rules"]] == ["pass", "pass"]
+    assert [rule["verdict"] for rule in project.decide("g", "higher")["rules"]] == ["fail", "fail"]
+
+
+def test_f1_is_gated_and_an_outage_does_not_decide_it(audited):
+    truth = np.arange(600) % 3 == 0
+    wrong = {"base": range(60), "better": range(20), "worse": range(200), "lucky": range(35, 60), "blip": range(20)}
+    lost = {"lucky": range(28), "blip": [599]}
+    said = {name: truth ^ np.isin(np.arange(600), items) for name, items in wrong.items()}
+    said["lucky"] = said["base"]
+    rows = [
+        {"system": name, "task": "t", "item_id": n, "reference": "yes" if truth[n] else "no"}
+        | ({"status": "infra"} if n in lost.get(name, ()) else {"output": "yes" if labels[n] else "no"})
+        for name, labels in said.items()
+        for n in range(600)
+    ]
+    gates = {"g": MARGIN | {"margin": 0.03}, "floor": {"task": "t", "floors": {"t": 0.9}}}
+    project = audited({"tasks": {"t": {"primary": "f1"}}, "gates": gates}, rows)
+    better = project.decide("g", "better")
+    assert better["delta"] == pytest.approx(f1_score(truth, said["better"]) - f1_score(truth, said["base"]))
+    verdicts = {name: project.decide("g", name)["verdict"] for name in ("better", "worse", "lucky", "blip")}
+    assert verdicts == {"better": "pass", "worse": "fail", "lucky": "inconclusive", "blip": "pass"}
+    floors = {name: project.decide("floor", name)["verdict"] for name in ("better", "base", "lucky")}
+    assert floors == {"better": "pass", "base": "fail", "lucky": "inconclusive"}
