@@ -46,3 +46,8 @@ gates:
       margin_rationale: Chosen for the demo. With 276 items, a narrower margin would rarely be settled.
       coverage_limits: Three easy tasks, one greedy sample each, and replies of at most 24 tokens.
       contamination: A model wrote the questions and their references for this demo, but they are common knowledge.
+
+# Replayed from the stored outputs, and drawn beside the frontier. No model runs again.
+compounds:
+  small-then-base: {cascade: [flan-t5-small, flan-t5-base], min_confidence: 0.5}
+  base-then-360M: {cascade: [flan-t5-base, SmolLM2-360M-Instruct], min_confidence: 0.5}

@@ -102,13 +102,10 @@ class Published:
     def ablations(self) -> set[str]:
         return {run["system"] for run in self.runs if run["is_ablation"]}
 
-    def has(self, table: str) -> bool:
-        return table in self.column("select table_name from duckdb_tables()")
-
     @cached_property
     def decisions(self) -> list[Row]:
         """The newest first."""
-        return self.rows("from decisions order by sequence desc") if self.has("decisions") else []
+        return self.rows("from decisions order by sequence desc")
 
     @cached_property
     def failed_checks(self) -> list[Row]:

@@ -1,9 +1,10 @@
+import shlex
 from pathlib import Path
 
 import click
 
 from eval_platform.cli.options import current_project, project_option
-from eval_platform.cli.terminal import say, showing_progress
+from eval_platform.cli.terminal import say, show, showing_progress
 
 
 @click.command()
@@ -17,7 +18,9 @@ def demo(folder: Path | None) -> None:
     """
     from eval_platform.cli.building import build_project
     from eval_platform.cli.summary import show_summary
-    from eval_platform.demo.project import has_room, set_up_demo
+    from eval_platform.cli.verdicts import verdict_text
+    from eval_platform.decisions.gating import run_gate
+    from eval_platform.demo.project import CANDIDATE, GATE, has_room, set_up_demo
 
     project = current_project(folder)
     if folder is None and project.root == Path.cwd().resolve() and not has_room(project.root):
@@ -26,4 +29,8 @@ def demo(folder: Path | None) -> None:
         set_up_demo(project)
     build_project(project)
     show_summary(project)
-    say(f"\nOpen the report in a browser, or try `eval-platform status` in {project.root}.")
+    say(f"\n$ eval-platform gate {GATE} {CANDIDATE}")
+    show(verdict_text(run_gate(project, GATE, CANDIDATE)))
+    say(f"\nOpen {project.report.as_uri()}")
+    if project.root != Path.cwd().resolve():
+        say(f"To try other commands, first: cd {shlex.quote(str(project.root))}")

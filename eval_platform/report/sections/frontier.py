@@ -36,11 +36,7 @@ def section(published: Published) -> Section:
 def _view(published: Published, scope: Scope) -> Iterator[Block]:
     places = {row["system"]: row for row in published.rows(f"from pareto_frontier where {scope.where}")}
     rows = [row | places[row["system"]] for row in scope.ranked]
-    simulated = (
-        published.rows(f"from simulated_compounds where {scope.where} and value is not null")
-        if published.has("simulated_compounds")
-        else []
-    )
+    simulated = published.rows(f"from simulated_compounds where {scope.where} and value is not null order by compound")
     price = Price.fitting(row["cost_usd"] for row in [*rows, *simulated])
     money = _Axis("cost", "cost_usd", price.per, price.value, price.tick)
     axes = [axis for axis in (money, LATENCY) if any(row[axis.column] is not None for row in rows)]
