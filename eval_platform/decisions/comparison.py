@@ -1,6 +1,7 @@
 """Everything that `compare` says about two systems."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -81,7 +82,10 @@ def compare(
     differences = Differences(catalog.db)
     for member in members:
         items = differences.items(member)
-        if not len(items.paired):
+        if member.metric.is_rating:
+            if math.isnan(differences.effect(member).difference.value):
+                raise UserError(f"No chain of votes connects {baseline} and {candidate} on {member.part.name}.")
+        elif not len(items.paired):
             reason = "no item has a value in both"
             if items.is_other_question.any():
                 reason = "the same ids hold different questions. If only the prompt differs, give the task a `dataset`"
@@ -147,7 +151,7 @@ def caveats(
 
 
 def _run_caveats(catalog: Catalog, before: Row, after: Row, member: Matched) -> Iterator[str]:
-    if before["basis"] != after["basis"]:
+    if before["basis"] != after["basis"] and not member.metric.is_rating:
         yield "the runs are not comparable: their items, references or judge differ, so only shared items are used"
     settings = [json.loads(run["settings"]) for run in (before, after)]
     signatures = [

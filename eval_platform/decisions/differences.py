@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from eval_platform.database import Connection, Row
 from eval_platform.decisions.catalog import ALL, Judged, Part
 from eval_platform.decisions.pairing import Items, Pairing, Side, pair_items
+from eval_platform.decisions.ratings import rating_difference
 from eval_platform.scoring.facts import MetricFacts
 from eval_platform.stats.multiplicity import adjusted
 from eval_platform.stats.paired import (
@@ -24,6 +25,7 @@ from eval_platform.stats.quantiles import ALPHA, Z
 if TYPE_CHECKING:
     from eval_platform.config.gates import Correction
     from eval_platform.metrics.intervals import Statistics
+    from eval_platform.stats import bootstrap
 
 MEMBER = "member"
 SUITE_METRIC = MetricFacts("score")
@@ -136,7 +138,11 @@ class Differences:
 
     def effect(self, matched: Matched) -> Effect:
         effect = item_effect(self.items(matched), matched.metric)
-        if effect.n_pairs and not matched.metric.is_mean:
+        if matched.metric.is_rating:
+            # Every vote counts, whether or not the two systems share its prompt.
+            result = rating_difference(self.db, *matched[:3], matched.metric.name)
+            effect = _with_result(replace(effect, n_baseline_only=0, n_candidate_only=0, n_other_question=0), result)
+        elif effect.n_pairs and not matched.metric.is_mean:
             effect = self._resampled(matched, effect)
         return replace(effect, slice_key=matched.part.slice_key, slice_value=matched.part.slice_value)
 
@@ -145,12 +151,7 @@ class Differences:
 
         shared, runs = self.shared_ids(matched), (matched.baseline, matched.candidate)
         result = paired_interval(*(self.statistics(run, matched.metric.name).only(shared) for run in runs))
-        if result is None:
-            return replace(counted, difference=replace(_NO_PAIRS, method="none: undefined"))
-        difference = Difference(result.delta, result.low, result.high, result.method, result.p_value)
-        if result.low is not None and result.high is not None:
-            difference = replace(difference, standard_error=(result.high - result.low) / 2 / Z)
-        return replace(counted, difference=difference, baseline_value=result.baseline, candidate_value=result.candidate)
+        return _with_result(counted, result)
 
     def shared_ids(self, matched: Matched) -> list[str]:
         part, baseline, candidate, _ = matched
@@ -167,6 +168,15 @@ class Differences:
             signature = next(metric.signature for metric in run.facts.metrics if metric.name == name)
             self._statistics[run.key, name] = Statistics.from_rows(signature or "", rows, run.project.root)
         return self._statistics[run.key, name]
+
+
+def _with_result(counted: Effect, result: "bootstrap.Difference | None") -> Effect:
+    if result is None:
+        return replace(counted, difference=replace(_NO_PAIRS, method="none: undefined"))
+    difference = Difference(result.delta, result.low, result.high, result.method, result.p_value)
+    if result.low is not None and result.high is not None:
+        difference = replace(difference, standard_error=(result.high - result.low) / 2 / Z)
+    return replace(counted, difference=difference, baseline_value=result.baseline, candidate_value=result.candidate)
 
 
 def item_effect(items: Items, metric: MetricFacts) -> Effect:

@@ -13,7 +13,6 @@ from eval_platform.decisions.comparison import caveats, match
 from eval_platform.decisions.differences import Differences
 from eval_platform.errors import UserError
 from eval_platform.hashing import digest
-from eval_platform.metrics.registry import RATINGS
 from eval_platform.pipeline.ledger import Entry, Ledger
 from eval_platform.project import Project
 from eval_platform.warehouse.estimates import rows_of
@@ -42,11 +41,17 @@ def wanted_pairs(ledger: Ledger, promoted: Sequence[str]) -> Iterator[Row]:
         "configured": config.comparisons.baselines,
     }
     quarantined = {(entry.run.system, entry.run.task) for entry in ledger.entries if entry.state == "quarantined"}
+    rated = {
+        task: [ledger.files(e).judged_key for e in entries if any(metric.is_rating for metric in e.facts.metrics)]
+        for task, entries in ledger.published_by_task().items()
+    }
     for scope, name, parts, systems in _scopes(ledger):
         keys = {
             system: [(ledger.files(e).judged_key, e.basis, (system, e.run.task) in quarantined) for e in entries]
             for system, entries in systems.items()
         }
+        # A rating moves with every other system's votes.
+        voters = sorted(key for part in parts for key in rated.get(part.task, ()))
         previous = _preceding(ledger, {system: entries[0] for system, entries in systems.items()})
         for candidate in systems:
             relations: dict[str, list[str]] = defaultdict(list)
@@ -55,7 +60,7 @@ def wanted_pairs(ledger: Ledger, promoted: Sequence[str]) -> Iterator[Row]:
                     if baseline in systems and baseline != candidate:
                         relations[baseline].append(relation)
             for baseline, own in relations.items():
-                key = digest(scope, name, parts, keys[baseline], keys[candidate], correction)
+                key = digest(scope, name, parts, keys[baseline], keys[candidate], voters, correction)
                 values = (key, baseline, candidate, scope, name, str(plan.project.root), correction, own)
                 yield dict(zip(PAIR_COLUMNS, values, strict=True))
 
@@ -106,8 +111,7 @@ def _effects(catalog: Catalog, differences: Differences, pair: Row) -> Iterator[
     parts, run = catalog.parts(pair["scope"], pair["name"]), catalog.published(candidate, pair["name"])
     metrics: list[str | None] = [None]
     if run and not is_suite:
-        # A rating moves with every other system's votes, so no pair's could be kept.
-        names = [metric.name for metric in catalog.judged(run).facts.metrics if metric.name not in RATINGS]
+        names = [metric.name for metric in catalog.judged(run).facts.metrics]
         metrics = [None if name == run["primary_metric"] else name for name in names]
     for metric in metrics:
         try:

@@ -21,7 +21,7 @@ def ensure_ratings(ledger: Ledger) -> Iterator[Path]:
     """A file for each task and rating."""
     for task, entries in ledger.published_by_task().items():
         for name in RATINGS:
-            rated = [e for e in entries if any(m.name == name and not m.is_mean for m in e.facts.metrics)]
+            rated = [e for e in entries if any(m.name == name and m.is_rating for m in e.facts.metrics)]
             if not rated:
                 continue
             keys = sorted(ledger.files(entry).judged_key for entry in rated)

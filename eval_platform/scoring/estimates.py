@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eval_platform.database import Connection, Row, literal, parquet, records
-from eval_platform.metrics.registry import RATINGS
 from eval_platform.scoring.facts import MetricFacts
 from eval_platform.scoring.scope import IDENTITY_COLUMNS, Scope
 
@@ -78,7 +77,7 @@ def interval_row(interval: "Interval | None") -> Row:
 
 
 def write_estimates(scope: Scope, statistics: Path, estimates: Path, details: Path) -> None:
-    metrics = [metric for metric in scope.facts.metrics if not metric.is_mean and metric.name not in RATINGS]
+    metrics = [metric for metric in scope.facts.metrics if not metric.is_mean and not metric.is_rating]
     if not metrics:
         return
     from eval_platform.metrics.details import details as details_of

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from eval_platform.metrics.registry import RATINGS
 from eval_platform.store.files import write_atomically
 
 
@@ -16,6 +17,10 @@ class MetricFacts:
     is_mean: bool = True
     """Whether it is a total over a weight, in the values file. Other metrics are in the statistics file."""
     signature: str | None = None
+
+    @property
+    def is_rating(self) -> bool:
+        return self.name in RATINGS and not self.is_mean
 
 
 @dataclass

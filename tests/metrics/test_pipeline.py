@@ -81,7 +81,9 @@ def built(tmp_path_factory):
         "retries": {"metrics": ["pass@2", "seed_sd"]},
         "format": {"judge": "ifeval", "metrics": ["constraints_met[punctuation:no_comma]"]},
     }
-    scratch.configure({"tasks": tasks, "suites": {"core": {"weights": {"spam": 1}}}})
+    scratch.configure(
+        {"tasks": tasks, "suites": {"core": {"weights": {"spam": 1}}}, "comparisons": {"baselines": ["a", "z"]}}
+    )
     rules = {"instruction_id_list": ["punctuation:no_comma", "startend:quotation"], "kwargs": [{}, {}]}
     outputs = ['"Yes"', 'Here, then:\n"Yes"', "Yes"]
     scratch.ingest(
@@ -180,6 +182,30 @@ def test_votes_are_ranked_by_strength_with_no_config(built):
     assert {row["system"]: row["value"] for row in ranked} == approx({"x": 0.5, "y": 0.25, "z": 0.25}, abs=1e-6)
     (apart,) = built.sql("from ratings where system = 'u' and metric = 'bradley_terry'")
     assert (apart["component"], apart["note"]) == (2, "unbeaten")
+
+
+def test_ratings_are_compared_through_common_opponents(built):
+    answer = json.loads(built.cli("compare", "z", "x", "--task", "arena", "--format", "json").stdout)
+    assert (answer["metric"], answer["delta"]) == ("bradley_terry", approx(0.25, abs=1e-6))
+    assert answer["ci_low"] < 0 < answer["delta"] < answer["ci_high"]
+    (row,) = built.sql("from comparisons where baseline = 'z' and candidate = 'x' and metric = 'bradley_terry'")
+    assert row["ci_high"] == answer["ci_high"]
+    assert "No chain of votes connects" in built.cli("compare", "x", "u", "--task", "arena").stderr
+    assert "bradley_terry" in built.cli("compare", "z", "x", "--task", "arena").stdout
+
+
+def test_the_report_draws_each_family(built):
+    page = built.project.report.read_text()
+    for title in (
+        "Confusion matrix",
+        "Reliability",
+        "ROC curve",
+        "Errors by severity",
+        "Score by seed",
+        "from 2 trials",
+    ):
+        assert title in page
+    assert "Bradley–Terry strength" in page
 
 
 def test_the_primary_metric_without_its_fields_quarantines(scratch):
