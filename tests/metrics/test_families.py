@@ -109,7 +109,8 @@ def test_likelihood_is_pooled_over_the_corpus(measured):
         ("median", [4, 1, 3, 2], 3),
         ("f1", [[1, 1], [1, 0], [0, 1], [1, 1]], 2 / 3),
         ("matthews_corrcoef", [[1, 1], [1, 0], [0, 0], [1, 1]], 1 / math.sqrt(3)),
-        ("bleu", [["a b c d e", "a b c d e"], [["x", "f g h i"], ["f g h i"]]], 100),
+        # lm-eval drops the second reference, which one item lacks, so 5/9, 4/7, 3/5 and 2/3 of the n-grams match.
+        ("bleu", [["a b c d e", "a b c d e"], [["x", "f g h i"], ["f g h i"]]], 100 * (120 / 945) ** 0.25),
         ("ter", [["a b c d", "a b c x"]], 25),
     ],
 )
