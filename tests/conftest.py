@@ -23,3 +23,10 @@ def reference_data():
 def scratch(tmp_path):
     """An empty project."""
     return Scratch(tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests run in one process, so that they share its built project."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))

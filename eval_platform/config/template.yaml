@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.eval-platform/evals.schema.json
 # Every key is optional. Keep this file and evals.lock in version control.
 
 # A run is quarantined when fewer than this share of its assigned trials have a verdict.

@@ -52,7 +52,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
 
 def test_the_examples_in_the_template_are_valid(tmp_path):
     template = files("eval_platform.config").joinpath("template.yaml").read_text()
-    paragraphs = [paragraph.splitlines() for paragraph in template.split("\n\n")]
+    paragraphs = [paragraph.splitlines() for paragraph in template.split("\n\n")[1:]]
     examples = [
         line.removeprefix("# ")
         for lines in paragraphs

@@ -13,7 +13,11 @@ from eval_platform.store.files import write_atomically
 @project_option
 def init(folder: Path | None) -> None:
     """Write a commented evals.yaml and an inbox/."""
+    from eval_platform.config.schema import schema_text
+
     project = current_project(folder)
+    with project.exclusive():
+        write_atomically(project.derived / "evals.schema.json", schema_text())
     project.inbox.mkdir(parents=True, exist_ok=True)
     if project.config_file.exists():
         say(f"{project.config_file} is there already, and was left as it is.")

@@ -1,0 +1,78 @@
+"""Writes the parts of docs/ that come from the code: the config's keys and schema, and the data dictionary."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from eval_platform.config.schema import schema_text
+from eval_platform.warehouse.dictionary import published_descriptions
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- The rest of this page is written by `make docs`. -->\n"
+_TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false"}
+
+
+def pages() -> dict[Path, str]:
+    schema = json.loads(schema_text())
+    generated = {"configuration.md": _keys(schema, schema["$defs"], ""), "tables.md": _tables()}
+    return {DOCS / "evals.schema.json": schema_text()} | {
+        DOCS / name: (DOCS / name).read_text().partition(MARK)[0] + MARK + "".join(f"{line}\n" for line in lines)
+        for name, lines in generated.items()
+    }
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _keys(section: dict[str, Any], definitions: dict[str, Any], path: str) -> Iterator[str]:
+    yield from ("", f"### `{path}`" if path else "### The top level", "")
+    yield from (_row("key", "takes", "default", "meaning"), "|---|---|---|---|")
+    for key, field in sorted(section["properties"].items()):
+        default = field.get("default")
+        shown = "" if default in (None, [], {}) else f"`{json.dumps(default)}`"
+        is_needed = key in section.get("required", ())
+        yield _row(f"`{key}`", _takes(field), "needed" if is_needed else shown, field["description"])
+    for key, field in sorted(section["properties"].items()):
+        for suffix, name in _sections_in(field):
+            yield from _keys(definitions[name], definitions, f"{path}.{key}{suffix}".lstrip("."))
+
+
+def _sections_in(field: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if "$ref" in field:
+        yield "", field["$ref"].rpartition("/")[2]
+    for option in field.get("anyOf", ()):
+        yield from _sections_in(option)
+    for key, suffix in (("items", "[]"), ("additionalProperties", ".NAME")):
+        if isinstance(field.get(key), dict):
+            yield from ((suffix + inner, name) for inner, name in _sections_in(field[key]))
+
+
+def _takes(field: dict[str, Any] | bool) -> str:
+    if isinstance(field, bool) or not field:
+        return "any value"
+    if "$ref" in field:
+        return "keys, below"
+    if "anyOf" in field:
+        return " or ".join(_takes(option) for option in field["anyOf"] if option.get("type") != "null")
+    if "enum" in field or "const" in field:
+        return ", ".join(f"`{value}`" for value in field.get("enum") or [field["const"]])
+    if field["type"] == "array":
+        return f"list of {_takes(field.get('items', True))}"
+    if field["type"] == "object":
+        return f"{_takes(field.get('propertyNames', {'type': 'name'}))}: {_takes(field.get('additionalProperties', True))}"
+    return str(field.get("format") or _TYPES.get(field["type"], field["type"]))
+
+
+def _tables() -> Iterator[str]:
+    tables = published_descriptions()
+    yield from ("", " · ".join(f"[{name}](#{name})" for name in tables))
+    for name, table in tables.items():
+        yield from ("", f"## {name}", "", table.description, "", _row("column", "meaning"), "|---|---|")
+        yield from (_row(f"`{column}`", meaning) for column, meaning in table.columns.items())
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text)
