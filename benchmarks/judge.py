@@ -10,7 +10,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -19,7 +19,7 @@ import math_verify
 
 from eval_platform.config.judging import Rules
 from eval_platform.judges import Case, Verdict
-from eval_platform.judges.rules import apply_rules
+from eval_platform.judges.rules import apply_rules, symbolic
 
 Item = dict[str, Any]
 LEAST_SPEED_UP = {"number": 20, "math": 2}
@@ -37,14 +37,23 @@ def by_math_verify(item: Item) -> bool:
     return any(math_verify.verify(math_verify.parse(reference), given) for reference in references)
 
 
-def cpu_seconds(judge: Callable[[Item], object], items: list[Item]) -> float:
-    """One pass over items that the judge has not seen, after a few others have paid for its imports."""
-    for item in items[:20]:
-        judge(item)
-    start = time.process_time() + os.times().children_user
-    for item in items[20:]:
-        judge(item)
-    return time.process_time() + os.times().children_user - start
+def cpu_seconds(judges: Sequence[Callable[[Item], object]], items: list[Item]) -> list[float]:
+    """One pass by each judge, taking turns so that both meet the same load, once their imports are paid for."""
+    for judge in judges:
+        for output in ("forty-two", "四十二", "$\\sqrt{4}$"):
+            judge(items[0] | {"output": output})
+    seconds = [0.0] * len(judges)
+    for start in range(0, len(items), 200):
+        for index, judge in enumerate(judges):
+            began = time.process_time()
+            for item in items[start : start + 200]:
+                judge(item)
+            seconds[index] += time.process_time() - began
+    # The rules' child process for heavy algebra is counted whole, with its start.
+    before = os.times()
+    symbolic.stop()
+    seconds[0] += os.times().children_user - before.children_user
+    return seconds
 
 
 def is_held_out(item: Item) -> bool:
@@ -61,7 +70,7 @@ def main(folder: Path) -> int:
 
     is_fast = True
     for answer_type, least in LEAST_SPEED_UP.items():
-        ours, theirs = (cpu_seconds(judge, by_type[answer_type]) for judge in (by_rules, by_math_verify))
+        ours, theirs = cpu_seconds((by_rules, by_math_verify), by_type[answer_type])
         print(f"{answer_type}: {theirs / ours:.1f} times as fast as math-verify ({ours:.2f} s, {theirs:.2f} s)")
         is_fast &= theirs / ours >= least
 

@@ -17,6 +17,9 @@ class Rules(Section):
     labels: list[str] = Field([], description="The possible answers of a `label` task, other than yes and no.")
 
 
+DEFAULT_RULES = Rules.model_construct()
+
+
 class JudgeModel(Section):
     """An OpenAI-compatible endpoint. Without one, no text leaves the machine."""
 

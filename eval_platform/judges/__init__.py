@@ -23,10 +23,12 @@ def judge_answer(
     `reference` is one accepted answer or several. `rules` are the keys of a task's `rules`: `tolerance`,
     `absolute_tolerance`, `synonyms` and `labels`.
     """
-    from eval_platform.config.judging import Rules
+    from eval_platform.config.judging import DEFAULT_RULES, Rules
     from eval_platform.judges.rules import apply_rules
 
     if answer_type not in (None, *ANSWER_TYPES):
         raise ValueError(f"answer_type is one of {', '.join(ANSWER_TYPES)}, not {answer_type!r}")
     references = [str(reference)] if isinstance(reference, str | int | float) else [str(one) for one in reference]
-    return apply_rules(Case("", "", output, question, references, choices, answer_type), Rules(**rules))
+    return apply_rules(
+        Case("", "", output, question, references, choices, answer_type), Rules(**rules) if rules else DEFAULT_RULES
+    )

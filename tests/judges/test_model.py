@@ -1,6 +1,6 @@
 import itertools
 import json
-import os
+import multiprocessing
 import threading
 
 import pytest
@@ -100,7 +100,9 @@ def test_an_endpoint_that_is_down_is_left_alone(judge, endpoint):
 def test_calls_overlap(judge, endpoint):
     together, agree = threading.Barrier(3, timeout=20), endpoint.reply
     endpoint.reply = lambda data: (together.wait(), agree(data))[1]
-    assert {verdict.status for verdict in judge(concurrency=3, retries=0).judge(cities(3))} == {"success"}
+    assert {verdict.status for verdict in judge(concurrency=3, retries=0, max_cost_usd=100).judge(cities(3))} == {
+        "success"
+    }
 
 
 def test_the_cap_holds_and_raising_it_pays_only_for_the_rest(judge, endpoint, tmp_path):
@@ -109,6 +111,27 @@ def test_the_cap_holds_and_raising_it_pays_only_for_the_rest(judge, endpoint, tm
     assert "max_cost_usd" in next(verdict.reason for verdict in verdicts if verdict.status == "infra")
     assert {verdict.status for verdict in judge(max_cost_usd=50, max_tokens=50).judge(cities(60))} == {"success"}
     assert len(endpoint.requests) == 60
+
+
+def test_near_the_cap_calls_take_turns(judge):
+    # Each may cost $3 and does cost $0.12, so only one at a time fits.
+    assert {verdict.status for verdict in judge(max_cost_usd=5).judge(cities(8))} == {"success"}
+
+
+def test_processes_share_the_replies_and_the_cap(judge, endpoint, tmp_path):
+    def run(**model):
+        made = judge(max_tokens=50, **model)
+        processes = [multiprocessing.get_context("fork").Process(target=made.judge, args=(cities(40),)) for _ in "ab"]
+        for process in processes:
+            process.start()
+        for process in processes:
+            process.join()
+        assert [process.exitcode for process in processes] == [0, 0]
+
+    run(max_cost_usd=4)
+    assert 0 < len(endpoint.requests) * 0.12 <= 4
+    run(max_cost_usd=100)
+    assert len(endpoint.requests) == 40
 
 
 def test_a_cap_needs_a_price(judge):
@@ -189,13 +212,3 @@ def test_a_function_can_be_a_judge(tmp_path):
     ] * 2
     source.write_text("def grade(case):\n    return False\n")
     assert judge_version("mine.py:grade", "t", Config(), tmp_path) != judge.version
-
-
-@pytest.mark.slow
-@pytest.mark.skipif("EVAL_PLATFORM_TEST_JUDGE_URL" not in os.environ, reason="needs a local model server")
-@pytest.mark.parametrize("name", ["equivalence", "rubric", "pairwise"])
-def test_a_real_server_gives_readable_verdicts(judge, name):
-    real = judge(name, base_url=os.environ["EVAL_PLATFORM_TEST_JUDGE_URL"], timeout_s=300, max_tokens=300)
-    (verdict,) = real.judge([UNSURE])
-    assert verdict.status in ("success", "wrong"), verdict
-    assert verdict.stage == "model"

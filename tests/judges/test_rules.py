@@ -182,15 +182,17 @@ def examples(table, **settings):
     ]
 
 
-@pytest.mark.parametrize(
-    ("output", "reference", "settings", "is_right"),
+EXAMPLES = (
     examples(NUMBERS)
     + examples(MATHS, answer_type="math")
     + examples(CHOICES, choices=PLANETS)
     + examples(LABELS, answer_type="label", question="Can a penguin swim?")
     + examples(TEXTS, question="Who or what is it?")
-    + examples(LISTS),
+    + examples(LISTS)
 )
+
+
+@pytest.mark.parametrize(("output", "reference", "settings", "is_right"), EXAMPLES)
 def test_examples(output, reference, settings, is_right):
     verdict = judge_answer(output, reference, **settings)
     assert (verdict.status == "success") == is_right, verdict

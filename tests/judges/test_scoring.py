@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from eval_platform.database import connect, fetch, records
 from eval_platform.errors import InputError
 from eval_platform.judges.forgetting import forget_text
 from eval_platform.judges.model.replies import Replies
+from eval_platform.pipeline.plan import make_plan
 from eval_platform.review.exporting import export_sheets
 from eval_platform.review.importing import import_sheets
 from eval_platform.review.preview import preview_calls
@@ -315,3 +317,37 @@ def test_pairwise_follows_its_opponent_and_reports_biases(scratch, endpoint):
     assert {name: scored.means()[name] for name in biases} == pytest.approx(biases)
     scratch.ingest(answers(["much the longest"] * 4, "b"))
     assert Scored(scratch).column("score") == [0] * 4
+
+
+@pytest.mark.slow
+def test_from_the_command_line_to_the_published_tables(scratch, endpoint):
+    outputs = ["New York", "It is New York.", "the Big Apple", "I don't know."]
+    scratch.ingest(answers([{"output": text, "score": int(text == "New York")} for text in outputs], "a", "New York"))
+    scratch.ingest(answers([MIXED[0], MIXED[1], MIXED[3], MIXED[3]] * 1500, task="large"))
+    scratch.build()
+    large, small = scratch.sql("from recovered_answers order by task")
+    assert (small["strict_score"], small["recovered_score"], small["n_recovered"]) == (0.25, 0.5, 1)
+    assert (large["is_sampled"], large["strict_score"], large["n_examined"]) == (True, 0.25, 1000)
+    assert 0.45 < large["recovered_ci_low"] < 0.5 < large["recovered_ci_high"] < 0.55
+    classes = scratch.sql("select failure_class from failure_classes where task = 't' and share = 1 / 3 order by 1")
+    assert [row["failure_class"] for row in classes] == ["format", "no_answer", "wrong_answer"]
+
+    assert "Did you mean 'large'" in scratch.cli("review", "export", "--task", "larg").output
+    sheet = Path(scratch.cli("review", "export", "--task", "t").stdout.strip())
+    sheet.write_text("id,verdict\n" + "".join(f"{row['id']},{'know' not in row['output']}\n" for row in read(sheet)))
+    assert "Stored 4 new labels" in scratch.cli("review", "import", sheet, "--author", "ann", "--no-build").output
+    with_model(scratch, endpoint, {"judge": "cascade"})
+    assert scratch.cli("review", "cost").stdout.splitlines()[2].split()[:2] == ["t", "1"]
+    scratch.build()
+    assert scratch.sql("select old_score, new_score, n_gained from judge_bridge") == [
+        {"old_score": 0.25, "new_score": 0.75, "n_gained": 2}
+    ]
+    assert [row["item_id"] for row in scratch.sql("from judge_flips order by item_id")] == ["q1", "q2"]
+    rates = scratch.sql("select agreement from judge_agreement where sample = 'regression' order by is_current")
+    assert [row["agreement"] for row in rates] == [0.5, 1]
+    assert scratch.sql("select corrected_score, n_audited from corrected_scores") == [
+        {"corrected_score": 0.75, "n_audited": 4}
+    ]
+    assert scratch.sql("select n_calls from judge_costs") == [{"n_calls": 1}]
+    assert scratch.sql("select distinct author, is_audit from labels") == [{"author": "ann", "is_audit": True}]
+    assert not make_plan(scratch.project).is_warehouse_stale()

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -44,6 +46,7 @@ class ModelClient:
         self._replies = Replies(project)
         self._prices = _prices_per_million(settings)
         self._endpoint: Endpoint | None = None
+        self._landed, self._n_in_flight = threading.Condition(), 0
         if self._prices is None and "max_cost_usd" in settings.model_fields_set:
             raise UserError(
                 f"judge_model.max_cost_usd: no price is known for '{settings.model}', so the cap cannot be kept. "
@@ -127,21 +130,39 @@ class ModelClient:
     def _call(self, endpoint: "Endpoint", request: Request, request_hash: str) -> str:
         from eval_platform.judges.model.endpoint import CallError
 
-        most_usd, cap_usd = self._most_usd(request), self.settings.max_cost_usd
-        call_id = self._replies.reserve(request_hash, self.task, self.settings.model, most_usd, cap_usd)
-        if call_id is None:
-            raise CallError(f"not sent, since it could pass judge_model.max_cost_usd (${cap_usd:g})")
-        try:
-            completion = endpoint.complete(request)
-        except CallError:
-            self._replies.release(call_id)
-            raise
-        cost_usd = self._usd(
-            completion.input_tokens or _size(request) / _BYTES_PER_TOKEN,
-            completion.output_tokens or len(completion.text.encode()) / _BYTES_PER_TOKEN,
-        )
-        self._replies.complete(call_id, completion.text, completion.input_tokens, completion.output_tokens, cost_usd)
+        with self._reserved(request, request_hash) as call_id:
+            try:
+                completion = endpoint.complete(request)
+            except CallError:
+                self._replies.release(call_id)
+                raise
+            cost_usd = self._usd(
+                completion.input_tokens or _size(request) / _BYTES_PER_TOKEN,
+                completion.output_tokens or len(completion.text.encode()) / _BYTES_PER_TOKEN,
+            )
+            self._replies.complete(
+                call_id, completion.text, completion.input_tokens, completion.output_tokens, cost_usd
+            )
         return completion.text
+
+    @contextmanager
+    def _reserved(self, request: Request, request_hash: str) -> Iterator[int]:
+        """Calls in flight count at their dearest, so near the cap a call waits for them before it is refused."""
+        from eval_platform.judges.model.endpoint import CallError
+
+        call = request_hash, self.task, self.settings.model, self._most_usd(request), self.settings.max_cost_usd
+        with self._landed:
+            while (call_id := self._replies.reserve(*call)) is None:
+                if not self._n_in_flight:
+                    raise CallError(f"not sent, since it could pass judge_model.max_cost_usd (${call[-1]:g})")
+                self._landed.wait()
+            self._n_in_flight += 1
+        try:
+            yield call_id
+        finally:
+            with self._landed:
+                self._n_in_flight -= 1
+                self._landed.notify_all()
 
     def _count(self, preview: Preview, requests: Mapping[str, Request]) -> None:
         reply_tokens = min(_TYPICAL_REPLY_TOKENS, self.settings.max_tokens)

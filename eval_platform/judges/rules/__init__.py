@@ -6,14 +6,14 @@ from collections.abc import Callable
 from eval_platform.config.judging import Rules
 from eval_platform.judges.protocol import Case, Verdict
 from eval_platform.judges.rules.choice import judge_choice, options_of, reference_letters
-from eval_platform.judges.rules.finding import Finding
+from eval_platform.judges.rules.finding import Finding, hedged
 from eval_platform.judges.rules.label import POLARITY, judge_label
 from eval_platform.judges.rules.lists import is_list, judge_list
 from eval_platform.judges.rules.maths import judge_maths
 from eval_platform.judges.rules.number import judge_number, reference_quantity
 from eval_platform.judges.rules.short_text import judge_short_text
 from eval_platform.judges.rules.statements import after_correction
-from eval_platform.judges.rules.text import final_text, is_refusal, normalise, plain
+from eval_platform.judges.rules.text import final_text, is_refusal, normalise, plain, two_guesses
 
 UNRESOLVED = "unresolved"
 _LONGEST_EXTRACT = 200
@@ -44,6 +44,8 @@ def apply_rules(case: Case, rules: Rules, task_type: str | None = None) -> Verdi
             if whole == normalise(plain(reference)):
                 reason = "the output is the reference but for case, spacing or punctuation"
                 return Verdict("success", 1.0, "normalised", reference[:_LONGEST_EXTRACT], reason)
+    if hedge := two_guesses(text):
+        return _verdict(hedged(hedge), kind, text)
     corrected = after_correction(text)
     if corrected == "":
         return Verdict("invalid", 0.0, kind, reason="it takes its answer back and gives no other")

@@ -10,7 +10,16 @@ from eval_platform.judges.protocol import Case
 from eval_platform.judges.rules.finding import Finding, compared, denied, hedged
 from eval_platform.judges.rules.quantities import without_latex
 from eval_platform.judges.rules.statements import statements
-from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, lower, normalise, plain, sentences
+from eval_platform.judges.rules.text import (
+    is_conclusion,
+    is_denied,
+    is_refusal,
+    is_rejected,
+    lower,
+    normalise,
+    plain,
+    sentences,
+)
 
 DEFAULT_LETTERS = "ABCDEFGHIJ"
 _MOST_SENTENCES = 30
@@ -197,6 +206,7 @@ def _by_text(passage: str, options: Mapping[str, str], source: str) -> Pick | No
         for start, end, letter in spans
         if not any(a <= start and end <= b and b - a > end - start for a, b, _ in spans)
         and not is_denied(lowered, start)
+        and not is_rejected(lowered, end)
     ]
     if not whole:
         return None
@@ -207,6 +217,8 @@ def _by_text(passage: str, options: Mapping[str, str], source: str) -> Pick | No
     if all(re.fullmatch(r"\W{0,3}(?:and|or|和|或者?|与)?(?: the| an?)?\W{0,3}", gap) for gap in gaps):
         return Pick(frozenset(letter for *_, letter in whole), source, any(map(_OR.search, gaps)))
     asserted = [span for span in whole if re.search(r"(?:\bis|\bbe|[=是为])[\s*\"$]{0,4}$", lowered[: span[0]][-10:])]
+    if not asserted and re.search(r"\bbut\b|但", gaps[-1]):
+        asserted = whole
     return Pick(frozenset([asserted[-1][2]]), source) if asserted else None
 
 

@@ -15,6 +15,7 @@ from eval_platform.judges.rules.text import (
     is_conclusion,
     is_denied,
     is_refusal,
+    is_rejected,
     listed,
     lower,
     normalise,
@@ -82,6 +83,8 @@ def _judge_yes_no(text: str, question: str, wanted: list[str], labels: list[str]
     def verdict(is_yes: bool, source: str) -> Finding:
         return compared(is_yes in map(POLARITY.get, wanted), _spelling(is_yes, labels), source)
 
+    if (letter := normalise(text)) in ("y", "n"):
+        return verdict(letter == "y", "the initial")
     parts = [lower(part) for part in sentences(text) if not part.endswith("?")]
     conclusions = [part for part in reversed(parts) if is_conclusion(part)]
     stated = [lower(without_latex(statement.text)) for statement in statements(text)]
@@ -142,7 +145,11 @@ def _judge_named(text: str, names: Mapping[str, str], wanted: list[str]) -> Find
     for passage, source in _passages(text):
         lowered = lower(passage).replace("_", " ")
         mentions = list(pattern.finditer(lowered))
-        affirmed = [mention for mention in mentions if not is_denied(lowered, mention.start())]
+        affirmed = [
+            mention
+            for mention in mentions
+            if not is_denied(lowered, mention.start()) and not is_rejected(lowered, mention.end())
+        ]
         if not affirmed:
             denial = denial or (denied(mentions[0][0]) if mentions else None)
             continue

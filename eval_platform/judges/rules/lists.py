@@ -8,7 +8,7 @@ from eval_platform.judges.rules.finding import Finding, compared, denied, hedged
 from eval_platform.judges.rules.number import is_same, reference_quantity
 from eval_platform.judges.rules.quantities import without_latex
 from eval_platform.judges.rules.statements import statements
-from eval_platform.judges.rules.text import is_denied, lower, normalise, plain, sentences
+from eval_platform.judges.rules.text import is_denied, is_rejected, lower, normalise, plain, sentences
 
 _NUMBER = r"-?\d{1,30}+(?:[./]\d{1,30}+)?%?"
 _SEPARATOR = r" ?(?:,? and |[,;、和] ?)"
@@ -29,13 +29,17 @@ def judge_list(text: str, case: Case, rules: Rules) -> Finding:
     of_numbers = all(reference_quantity(item) for items in wanted for item in items)
     stated = [statement.text for statement in statements(text)]
     one_line = re.sub(r"(?<=[\[,])\s+|\s+(?=\])", " ", text)
-    for passage in (*stated, *reversed(sentences(one_line))):
+    for passage in (*stated, *(part for part in reversed(sentences(one_line)) if not part.endswith("?"))):
         lowered = lower(without_latex(passage))
         found = list(_BRACKETED.finditer(lowered)) or (list(_NUMBERS.finditer(lowered)) if of_numbers else [])
-        affirmed = [match for match in found if not is_denied(lowered, match.start())]
+        affirmed = [
+            match for match in found if not is_denied(lowered, match.start()) and not is_rejected(lowered, match.end())
+        ]
         if found and not affirmed:
             return denied(found[0][0])
-        if len(affirmed) > 1 and re.search(r"\bor\b|或", lowered[affirmed[-2].end() : affirmed[-1].start()]):
+        if len(affirmed) > 1 and re.search(
+            r"\b(?:or|maybe|perhaps)\b|或|可能", lowered[affirmed[-2].end() : affirmed[-1].start()]
+        ):
             return hedged(lowered[affirmed[-2].start() : affirmed[-1].end()])
         if affirmed:
             written = affirmed[0 if passage in stated else -1][0]

@@ -12,7 +12,7 @@ from eval_platform.judges.rules.quantities import in_words
 from eval_platform.judges.rules.short_text import judge_short_text
 from eval_platform.judges.rules.statements import Statement, statements
 from eval_platform.judges.rules.symbolic import verify
-from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, lower, plain, sentences
+from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, is_rejected, lower, plain, sentences
 
 _DELIMITED = re.compile(r"\$\$[^$]{1,600}\$\$|\$[^$]{1,600}\$|\\\(.{1,600}?\\\)|\\\[.{1,600}?\\\]", re.DOTALL)
 _PROSE = re.compile(
@@ -33,7 +33,8 @@ def judge_maths(text: str, case: Case, rules: Rules) -> Finding:
         answer = passage if source == "the boxed answer" else _expression_in(passage)
         if not answer:
             continue
-        if is_denied(lower(passage), max(0, passage.find(answer))):
+        start = max(0, passage.find(answer))
+        if is_denied(lower(passage), start) or is_rejected(lower(passage), start + len(answer)):
             return denied(answer)
         return _compare(answer, passage, source, case, rules)
     return Finding("absent", None, "it gives no expression")
@@ -57,9 +58,20 @@ def _compare(answer: str, passage: str, source: str, case: Case, rules: Rules) -
             return compared(True, extracted, source)
     if is_unsure:
         return Finding("unsure", extracted, f"{source} cannot be compared with the reference by rule")
+    if _is_rounded(given, case):
+        return Finding("unsure", extracted, f"{source} and the reference differ only by rounding")
     if _OR.search(answer) and not any("," in tidy(reference) for reference in case.reference):
         return hedged(extracted)
     return compared(False, extracted, source)
+
+
+def _is_rounded(given: str, case: Case) -> bool:
+    """Whether a short decimal will do is for a model or a person to say."""
+    decimal = re.fullmatch(r"-?\d{1,12}\.(\d{1,12})", given)
+    if not decimal:
+        return False
+    lenient = Rules(absolute_tolerance=0.5 * 10.0 ** -len(decimal[1]))
+    return any(are_equivalent(given, tidy(_QUALIFIER.split(plain(one))[0]), lenient) for one in case.reference)
 
 
 def _is_echo(given: str, wanted: str, question: str | None) -> bool:

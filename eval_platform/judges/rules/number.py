@@ -6,12 +6,12 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
-from eval_platform.config.judging import Rules
+from eval_platform.config.judging import DEFAULT_RULES, Rules
 from eval_platform.judges.protocol import Case
 from eval_platform.judges.rules.finding import Finding, compared, denied, hedged
 from eval_platform.judges.rules.quantities import PERCENT, Quantity, in_digits, in_words, without_latex
 from eval_platform.judges.rules.statements import statements
-from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, lower, plain, sentences
+from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, is_rejected, lower, plain, sentences
 
 _MOST_SENTENCES = 40
 _STATED = "the stated answer"
@@ -31,7 +31,15 @@ _LEADS_TO_ANSWER = re.compile(
     r"(?: (?:about|approximately|around|roughly|only|exactly|equal to))?[\s*$¥]{0,4}$"
 )
 _OPERATOR = re.compile(r"[\s$]{0,3}(?:[-+×÷x/^]|\*(?!\*))[\s$(]{0,3}")
+_BOUND = re.compile(
+    r"(?:\A|\b(?:is|be) |[是为])((?:more|less|greater|fewer) than|at (?:least|most)|[大小]于|至[少多]) ?\$?$"
+)
+_AFTERTHOUGHT = re.compile(
+    r"(?i)let me know|feel free|(?:i )?hope th|(?:to )?(?:check|verify)\b|verification|验算|检验|希望"
+)
+_SERIES = re.compile(r"[-\d.]{1,12}(?:(?:, | |、)[-\d.]{1,12}){1,200}")
 _SYMBOLIC_BEFORE = re.compile(r"(?:\\sqrt ?\{?|√\(?|sqrt\(|[<>≤≥] ?)$")
+_OTHER_BOX = re.compile(r"\\boxed\{([^{}]{1,30})\}[\s$,\\()]{0,6}(?:or|或者?)[\s$\\(]{0,6}$")
 _SYMBOLIC_AFTER = re.compile(r" ?(?:\\pi|π|\\sqrt|√|\^)")
 
 
@@ -60,10 +68,16 @@ def judge_number(text: str, case: Case, rules: Rules) -> Finding:
             found = sorted(found + in_words(lowered), key=lambda one: one.start)
         if not found:
             continue
-        affirmed = [quantity for quantity in found if not (quantity.start and is_denied(lowered, quantity.start))]
+        affirmed = [
+            one
+            for one in found
+            if not (one.start and is_denied(lowered, one.start)) and not is_rejected(lowered, one.end)
+        ]
         if not affirmed:
             denial = denial or denied(lowered[found[0].start : found[0].end])
             continue
+        if len(affirmed) > 1 and _SERIES.fullmatch(lowered) and not re.fullmatch(r"\d{1,3}(?: \d{3})+\.?", lowered):
+            return hedged(lowered)
         chosen = affirmed[0] if len(affirmed) == 1 else _choose(affirmed, lowered, question, is_stated)
         if hedge := _hedge(chosen, affirmed, lowered):
             return hedged(hedge)
@@ -74,6 +88,9 @@ def judge_number(text: str, case: Case, rules: Rules) -> Finding:
         rivals = [] if is_stated else [other for other in affirmed if other is not chosen]
         for wanted in filter(None, map(reference_quantity, case.reference)):
             if is_same(chosen, wanted, rules, question):
+                bound = _BOUND.search(lowered, max(0, chosen.start - 20), chosen.start) if chosen.start else None
+                if bound and bound[1] not in question:
+                    return Finding("unsure", lowered[bound.start() : chosen.end], "it gives a bound, not a value")
                 return compared(True, written, source)
             if _is_rounding(chosen, wanted):
                 doubt = f"{source} and the reference differ only by rounding"
@@ -126,7 +143,8 @@ def _is_rounding(given: Quantity, wanted: Quantity) -> bool:
 def _passages(text: str) -> Iterator[tuple[str, str]]:
     """Where the answer may be, likeliest first."""
     for statement in statements(text):
-        yield statement.text, _STATED
+        earlier = statement.is_boxed and _OTHER_BOX.search(text, max(0, statement.position - 60), statement.position)
+        yield f"{earlier[1]} or {statement.text}" if earlier else statement.text, _STATED
     parts = sentences(text)
     if len(parts) == 1:
         if not (text.endswith("?") and " " in text) and not is_refusal(text):
@@ -135,7 +153,7 @@ def _passages(text: str) -> Iterator[tuple[str, str]]:
     parts = [_LIST_NUMBER.sub("", part, 1) if _LIST_NUMBER.match(part) else part for part in parts]
     if parts and (last := text.rsplit("\n", 1)[-1].strip()).rstrip(".").isdigit():
         yield last, "the last line"
-    told = [part for part in parts if part and not part.endswith("?")]
+    told = [part for part in parts if part and not part.endswith("?") and not _AFTERTHOUGHT.match(part)]
     for part in told[:2]:
         if text.count("**") == 2 and _BOLD_NUMBER.search(part) and "=" not in text:
             yield part, "the number in bold"
@@ -208,7 +226,7 @@ def _hedge(chosen: Quantity, found: list[Quantity], lowered: str) -> str | None:
 
 def _restates(left: Quantity, right: Quantity) -> bool:
     """As in "1/2, or 50%" and "2/3 or 0.67"."""
-    return is_same(left, right, Rules()) or _is_rounding(left, right)
+    return is_same(left, right, DEFAULT_RULES) or _is_rounding(left, right)
 
 
 def _is_part_of_expression(chosen: Quantity, found: list[Quantity], lowered: str) -> bool:

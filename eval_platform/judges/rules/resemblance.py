@@ -76,9 +76,13 @@ def _differs_in_spacing(joined: str, said: Sequence[str]) -> bool:
             for length in range(1, 6):
                 run = "".join(said[start : start + length])
                 # Text copied from a page often loses the space after a name.
-                if run.startswith(joined) and (run == joined or (len(joined) > 7 and run[len(joined) :] in STOP_WORDS)):
+                if run.startswith(joined) and (run == joined or (len(joined) > 7 and _is_glued(run[len(joined) :]))):
                     return True
     return False
+
+
+def _is_glued(rest: str) -> bool:
+    return rest in STOP_WORDS or rest.removeprefix("s") in STOP_WORDS
 
 
 def _is_same_name(name: list[str], said: Sequence[str], asked: frozenset[str]) -> bool:

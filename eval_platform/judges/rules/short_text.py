@@ -15,6 +15,7 @@ _MOST_REFERENCES = 300
 _OPENING_TERMS = 50
 _NEGATION = re.compile(
     r"(?:^| )(?:not|never|nor|neither|rather than|instead of"
+    r"|(?:not (?:think|believe)|i doubt|(?:many|some|people) (?:think|believe|say|assume))(?: that)? (?:it|the answer)(?: is| was)?"
     r"|(?:know|sure|say|tell) (?:if|whether)(?: it| is| was)*|不 [是在叫]|[并而] 非)"
     r"(?: (?:the|a|an|in|by|be|actually|called|written|located))*$"
 )
@@ -22,6 +23,8 @@ _DENIAL_AFTER = re.compile(
     r"(?:is|was|are) (?:not (?:the (?:right |correct )?answer|correct|right|it)|wrong|incorrect)|不 [是对]"
 )
 _UNCERTAIN = re.compile(r"(?i)\b(?:either|maybe|perhaps|possibly|might|could be|may be|not sure)\b|可能|也许|或许|还是")
+_ASKS_BACK = re.compile(r"(?:Is|Was|Could) (?:it|the answer) |是不是")
+_NAMES_IN_A_ROW = re.compile(r"(?:[A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?, ){4,200}[A-Z][A-Za-z ]{1,40}\.?")
 _COMMENT = re.compile(r",? (?:who|which)\b.*|, (?:in|with|the|a|an) .*| - .*")
 _GLOSS = re.compile(r"(?<=\w) \([^()]*\)$")
 _COMMON_SYNONYMS = (
@@ -41,13 +44,17 @@ def judge_short_text(text: str, case: Case, rules: Rules) -> Finding:
     if len(said) > _OPENING_TERMS + len(closing):
         said = [*said[:_OPENING_TERMS], ".", *closing]
     shown = passage if len(passage) <= 80 else None
+    if passage.endswith("?") and passage == first_sentence(passage) and _ASKS_BACK.match(passage):
+        return Finding("absent", None, "it asks instead of answering")
+    if _NAMES_IN_A_ROW.fullmatch(passage) and len(references) == 1 and "," not in references[0]:
+        return Finding("unsure", shown, "it lists several answers")
     if _gives_another_day(references, said):
         return Finding("unsure", shown, "it gives another day than the reference")
     denial = None
     for reference in references:
         wanted = core_terms(reference)
         for start in _occurrences(wanted, said):
-            if _is_denied(said, start, start + len(wanted)):
+            if _is_denied(said, start, start + len(wanted)) or _is_ruled_out(said[start + len(wanted) :], asked):
                 denial = denied(reference)
             elif _is_hedged(passage, said, start, len(wanted), references):
                 return hedged(shown or reference)
@@ -93,8 +100,13 @@ def _occurrences(wanted: tuple[str, ...], said: list[str]) -> list[int]:
 
 
 def _is_denied(said: list[str], start: int, end: int) -> bool:
-    before, after = " ".join(said[max(0, start - 5) : start]), " ".join(said[end : end + 5])
+    before, after = " ".join(said[max(0, start - 7) : start]), " ".join(said[end : end + 5])
     return bool(_NEGATION.search(before) or _DENIAL_AFTER.match(after))
+
+
+def _is_ruled_out(after: list[str], asked: list[str]) -> bool:
+    """As in "Sydney is not the capital", where the question asks for the capital and denies nothing itself."""
+    return after[:3] == ["is", "not", "the"] and len(after) > 3 and after[3] in asked and "not" not in asked
 
 
 def _is_hedged(passage: str, said: list[str], start: int, length: int, references: list[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from eval_platform.judges.rules.text import first_sentence, lower
+from eval_platform.judges.rules.text import first_sentence, lower, may_hold
 
 _LONGEST_STATEMENT = 600
 _MOST_STATEMENTS = 12
@@ -16,10 +16,11 @@ _MARKERS = {
     "option": rf"(?: letter)?(?:\*{{0,2}}:| {_IS})",
     "choice": rf"(?:\*{{0,2}}:| {_IS})",
     "i ": r"(?<![a-z]i )(?:would |will )?(?:choose|pick|select|go with)\b",
+    "i'": r"(?:d|ll) (?:choose|pick|select|go with)\b",
     "####": r"(?= ?[-$\d(]| ?[^\n]{1,30}\Z)",
     "\na:": "",
     "答": r"(?:案?[】\]]|案?\*{0,2} ?:|案(?:应该?|就|可能|选项)?[是为选])",
-    "选": r"(?:项(?:应该?)?[是为]|择?(?= ?[(*]{0,3}[a-j](?![a-z])))",
+    "选": r"(?<!不选)(?:项(?:应该?)?[是为]|择?(?=:? ?[(*]{0,3}[a-j](?![a-z])))",
     "结果": r"(?:是|为|:|等于)",
 }
 _PATTERNS = {start: re.compile(re.escape(start) + rest) for start, rest in _MARKERS.items()}
@@ -31,14 +32,26 @@ _NOT_ITS_OWN = re.compile(
     r"|(?:\b(?:if|unless|whether|suppose|(?:might|may|people|some|many) (?:think|say|guess))\b|如果|假如|假设)"
     r"[^.!?。\n]{0,200}$"
 )
+_DOUBTED = re.compile(r"(?:(?:not|n't) (?:think|believe)|\bi doubt)(?: that)? the $")
 _CORRECTION = re.compile(
-    r"\b(?:wait|oops|sorry|actually)[,.!:]{0,3} (?:no\b|(?=it(?:'s| is| should be)\b))|\bno,? wait\b|\bcorrection:"
+    r"\b(?:wait|oops|sorry|actually)[,.!:]{0,3} (?:no\b|(?=it(?:'s| is| should be)\b))|\bno,? wait\b"
+    r"|\? no[,.!] |\bcorrection:"
     r"|\b(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not right|a mistake)|\bi (?:was wrong|made a mistake)"
     r"|\bon second thought|\bi meant?\b|[,。\n!]\s?不对[,。!]|更正|算错了"
 )
-# A quick look for these spares most outputs the pattern.
-_CORRECTION_HINT = re.compile(
-    "wait|oops|sorry.? (?:no|it)|ctually|correction|wrong|incorrect|not right|mistake|second th|i mean"
+_CORRECTION_HINTS = (
+    "wait",
+    "oops",
+    "sorry",
+    "ctually",
+    "correction",
+    "incorrect",
+    "wrong",
+    "not right",
+    "mistake",
+    "second th",
+    "i mean",
+    "? no",
 )
 
 
@@ -52,9 +65,11 @@ class Statement(NamedTuple):
 def statements(text: str) -> Iterator[Statement]:
     """The stated answers, last first. One that is supposed, or put in another's mouth, comes after the rest."""
     lowered = lower(text)
-    marks = [mark for start, pattern in _PATTERNS.items() if start in lowered for mark in pattern.finditer(lowered)]
+    marks = [mark for start in filter(lowered.__contains__, _PATTERNS) for mark in _PATTERNS[start].finditer(lowered)]
     if "box" in lowered:
         marks += _BOX.finditer(lowered)
+    if not marks:
+        return
     supposed = []
     for mark in sorted(marks, key=re.Match.start, reverse=True)[:_MOST_STATEMENTS]:
         if mark.re is _BOX:
@@ -63,6 +78,8 @@ def statements(text: str) -> Iterator[Statement]:
         lead_in = _LEAD_IN.match(lowered, mark.end())
         start = lead_in.end() if lead_in else mark.end()
         statement = Statement(mark.start(), _clause(text[start : start + _LONGEST_STATEMENT]))
+        if _DOUBTED.search(lowered, max(0, mark.start() - 24), mark.start()):
+            continue
         if len(marks) > 1 and _NOT_ITS_OWN.search(lowered, max(0, mark.start() - 200), mark.start()):
             supposed.append(statement)
         else:
@@ -73,7 +90,7 @@ def statements(text: str) -> Iterator[Statement]:
 def after_correction(text: str) -> str | None:
     """What follows the last place where the output takes back what it said."""
     lowered = lower(text)
-    if lowered.isascii() and not _CORRECTION_HINT.search(lowered):
+    if not may_hold(lowered, _CORRECTION_HINTS, "对更错"):
         return None
     ends = [cue.end() for cue in _CORRECTION.finditer(lowered) if cue.start()]
     return text[ends[-1] :].lstrip(" ,.:;!-。") if ends else None

@@ -64,7 +64,8 @@ class _Worker:
 
 
 _WORKER = _Worker()
-atexit.register(_WORKER.stop)
+stop = _WORKER.stop
+atexit.register(stop)
 
 
 @lru_cache(maxsize=4096)

@@ -36,6 +36,7 @@ _REWRITES = [
         # Text copied from a page loses spaces around links and keeps its footnote marks.
         (r"(?<=[a-z]{2})(?=[A-Z][a-z])", " "),
         (r"(?<=[a-z,] |[a-z]{2})((?:1[5-9]|20)\d\d)[1-4]{1,2}(?=\.(?!\d))", r"\1"),
+        (r"\b(1[5-9]|20)(\d\d)-(\d\d)\b(?!-)", r"\1\2-\1\3"),
         (r"(?<![\w)])-(?=\d)", " minus "),
         (r"&", " and "),
         (r"%", " percent "),

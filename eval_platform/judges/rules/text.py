@@ -13,9 +13,17 @@ _REASONING_END = re.compile(r"</(?:think|thinking|reasoning|scratchpad)>|<\|chan
 _REASONING_START = re.compile(r"<(?:think|thinking|reasoning|scratchpad)>|<\|channel\|>analysis|\[THINK\]")
 _END_OF_TURN = re.compile(r"</s>|<eos>|<end_of_turn>|<\|(?:im_end|endoftext|eot_id|end|return)\|>")
 _ANSWER_TAG = re.compile(r"<(?:final_)?answer>")
-_MARKUP = re.compile(r"</?(?:[a-z_]{0,6}answer|eo[a-z]|s|pad|b|i|p|br|em|strong)>|<<[^<>\n]{1,200}>>")
+_MARKUP = re.compile(r"</?(?:[a-z_]{0,6}answer|eo[a-z]|s|pad|b|i|p|br|em|strong)>")
+_CALCULATION = re.compile(r"<<[^<>\n]{1,200}>>")
 _NEW_QUESTION = re.compile(
     r"\n[ \t*#\[【]{0,6}(?:Q|Question|Problem|Exercise|Human|User|问题?|题目|用户)[ \t]?\d{0,3}\*{0,2}[:：\]】]"
+)
+# A question on the same line, or with no heading, is a further one only if an answer stands right before it.
+_ANSWER_THEN_QUESTION = re.compile(
+    r"(?:(?:[Aa]nswer(?: is|:)|答案[是为:：]) ?(?:[^\s?？]{1,30}?|\$?\d[\d,.]{0,20} [a-z]{1,20})[.。\n]"
+    r"|\A(?:\$?\d[\d,.]{0,20}(?<=\d)|[A-J])(?=\.?\n| Q))\.?\s{0,4}"
+    r"(?P<question>(?:Q|Question|问题?)[:：]"
+    r"|(?:What|Which|Who|How m(?:any|uch)) (?![^?\n]{0,120}\b(?:I|we|if|else)\b)[^?\n]{3,120}\?)"
 )
 _SIGNS = {"−": "-", "–": "-", "‑": "-", "’": "'", "‘": "'", "“": '"', "”": '"', "⁄": "/", "\u200b": "", "º": "°"}
 _SIGN = re.compile(f"[{''.join(_SIGNS)}]")
@@ -37,16 +45,29 @@ _REFUSAL = re.compile(
     r"|(?:not enough|insufficient) (?:information|context|data))"
     r"|不知道|不清楚|不确定|(?:无法|不能|拒绝|没法|不便)(?:为[你您])?(?:回答|确定|提供|判断|帮|给出|解答|作答|协助)"
 )
-# A quick look for these spares most outputs the pattern.
-_REFUSAL_HINT = re.compile("not|n't|nt know|unable|no idea|decline|refuse|impossible|insufficient")
+_REFUSAL_HINTS = ("not", "n't", "nt know", "unable", "no idea", "decline", "refuse", "impossible", "insufficient")
+_DENIAL_HINTS = ("not", "n't", "ne", "nor", "than", "instead", "!=", "doubt")
 _CONCLUSION = re.compile(
     r"\W{0,4}(?:so|therefore|thus|hence|in total|in all|altogether|in conclusion|finally|this means|that means)\b"
     r"|所以|因此|综上|故|一共|总共"
 )
 _DENIAL = re.compile(
     r"(?:\b(?:not|never|neither|nor|cannot|rather than|instead of)|n't|≠|!=|\\neq?|不是|并非|不为|不等于|不选|不会是"
-    r"|不可能是|不应该?是|而非|不在|排除)"
+    r"|不可能是|不应该?是|而非|不在|排除|不认为是"
+    r"|(?:(?:not|n't) (?:think|believe)|\bi doubt)(?: that)? (?:it's|it is|the answer is))"
     r"(?: (?:be|equal|to|actually|really|exactly|the|an?|in|by|option|choice))*[\s\"'*$(《]{0,4}$"
+)
+_REJECTION = re.compile(
+    r"[*$)\"']{0,3}(?: (?:is|was|would be) (?:wrong|incorrect)\b"
+    r"| is(?: not|n't) (?:the (?:\w+ )?answer|correct|right)\b"
+    r"|\? no(?:pe)?[,.!]| ?不是(?:正确)?答案| ?是错的| ?不对[,。])"
+)
+_MAYBE = r"(?:\b(?:maybe|perhaps|possibly|(?:could|might|may) (?:also )?be)\b|可能|也许|或许)"
+_TWO_GUESSES = re.compile(
+    rf"{_MAYBE}([^,.;。\n]{{1,20}}?)(?:,|,? or|,? ?或者?) ?(?:it |也)?{_MAYBE}([^,.;。\n]{{1,20}})\W{{0,3}}\Z"
+)
+_GUESS = re.compile(
+    r"\bbut (?:i(?: would|'d)? (?:think|guess|say|believe)|my (?:best )?guess)|(?:但是?|不过)我?(?:猜|认为|觉得|答案)"
 )
 
 
@@ -58,6 +79,8 @@ def listed(spaced: str) -> list[str]:
 def final_text(output: str) -> str:
     """The output without reasoning blocks, markup, and whatever the model went on to ask itself."""
     text = output
+    if "<<" in text:
+        text = _CALCULATION.sub("", text)
     if "<" in text or "THINK]" in text:
         *reasoning, text = _REASONING_END.split(text)
         text = _REASONING_START.split(text, 1)[0]
@@ -73,6 +96,8 @@ def final_text(output: str) -> str:
             break
     if len(text) > LONGEST:
         text = f"{text[:_HEAD]}\n{text[_HEAD - LONGEST :]}"
+    if ("?" in text or "？" in text) and (further := _ANSWER_THEN_QUESTION.search(text)):
+        text = text[: further.start("question")].rstrip()
     return plain(text)
 
 
@@ -117,11 +142,32 @@ def is_conclusion(sentence: str) -> bool:
     return _CONCLUSION.match(sentence[:24].lower()) is not None
 
 
+def may_hold(lowered: str, hints: tuple[str, ...], signs: str) -> bool:
+    """A quick look for what a pattern cannot match without, which spares most texts the pattern."""
+    holds = lowered.__contains__
+    return any(map(holds, hints)) or (not lowered.isascii() and any(map(holds, signs)))
+
+
 def is_refusal(text: str) -> bool:
     lowered = lower(text)
-    return bool((not lowered.isascii() or _REFUSAL_HINT.search(lowered)) and _REFUSAL.search(lowered))
+    refusal = may_hold(lowered, _REFUSAL_HINTS, "不无拒没") and _REFUSAL.search(lowered)
+    return bool(refusal and not _GUESS.search(lowered, refusal.end(), refusal.end() + 40))
+
+
+def two_guesses(text: str) -> str | None:
+    """The hedge in a short output that ends as "maybe this, maybe that" does."""
+    found = _TWO_GUESSES.search(lower(text)) if len(text) < 120 else None
+    return found[0] if found and found[1].strip() != found[2].strip() else None
+
+
+def is_rejected(lowered: str, end: int) -> bool:
+    """Whether what ends at `end` is called wrong right afterwards."""
+    return _REJECTION.match(lowered, end) is not None
 
 
 def is_denied(lowered: str, position: int) -> bool:
     """Whether what starts at `position` follows a negation."""
-    return _DENIAL.search(lowered, max(0, position - 28), position) is not None
+    start = max(0, position - 40)
+    return may_hold(lowered[start:position], _DENIAL_HINTS, "不非排≠") and bool(
+        _DENIAL.search(lowered, start, position)
+    )
