@@ -11,10 +11,12 @@ import numpy as np
 from eval_platform.config.model import Config
 from eval_platform.database import Connection, Row, fetch, literal
 from eval_platform.decisions.catalog import Catalog, Judged, Part
-from eval_platform.decisions.differences import Differences, Matched, item_effect
+from eval_platform.decisions.comparison import match
+from eval_platform.decisions.differences import Differences, item_effect
 from eval_platform.decisions.pairing import join_items
 from eval_platform.diagnosis.setups import families, published_runs, setup_of
 from eval_platform.diagnosis.twins import by_original, links_of, twins_by_task
+from eval_platform.errors import UserError
 from eval_platform.stats.means import mean_interval
 from eval_platform.stats.paired import Difference, unpaired_difference
 from eval_platform.stats.sums import Interval, sums_of
@@ -46,17 +48,17 @@ def ablations(catalog: Catalog, config: Config, scores: Scores) -> Iterator[Row]
             if earlier := [index for index in range(place) if setup.changes(setups[index])]:
                 nearest = min(earlier, key=lambda index: len(setup.changes(setups[index])))
                 row |= {"versus": runs[nearest]["system"], "changed": setup.changes(setups[nearest])}
-                before, after = catalog.judged(runs[nearest]), catalog.judged(run)
-                work = partial(_ablation_effect, catalog.db, before, after, task, row["metric"])
-                row |= remembered(after.folder, ("ablation", before.key), work)
+                work = partial(_ablation_effect, catalog, row["versus"], run["system"], task)
+                row |= remembered(catalog.judged(run).folder, ("ablation", runs[nearest]["judged_key"]), work)
             yield row
 
 
-def _ablation_effect(db: Connection, before: Judged, after: Judged, task: str, name: str) -> Row:
-    metric = after.metric(name)
-    if metric is None or getattr(before.metric(name), "is_mean", None) != metric.is_mean:
+def _ablation_effect(catalog: Catalog, versus: str, system: str, task: str) -> Row:
+    try:
+        (matched,) = match(catalog, versus, system, [Part(task)])
+    except UserError:
         return {}
-    effect = Differences(db).effect(Matched(Part(task), before, after, metric)).as_row()
+    effect = Differences(catalog.db).effect(matched).as_row()
     kept = {column: effect[column] for column in ("delta", "p_value", "n_pairs")}
     return kept | {"delta_low": effect["ci_low"], "delta_high": effect["ci_high"]}
 

@@ -39,7 +39,7 @@ def _shares(db: Connection, run: Judged, term: Term) -> dict[str, Floats]:
     """By class, the share of each paired item's trials that failed so."""
     found = db.execute(
         f"""select hash(item_id) as id, name, count(*) / sum(count(*)) over (partition by item_id) as share
-        from (select item_id, if(status = 'success', '', status) as name from {run.trials})
+        from (select item_id, if(status = 'success', '', coalesce(failure_class, status)) as name from {run.trials})
         group by item_id, name qualify name <> ''"""
     ).fetchnumpy()
     is_paired = np.isin(found["id"], term.items.id)

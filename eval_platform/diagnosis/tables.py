@@ -1,11 +1,11 @@
-"""Adds the diagnoses and audits to a warehouse that is being published. They need its marts, and no dbt run."""
+"""Writes the diagnoses and audits into a warehouse that is being published. They need its marts, and no dbt run."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
 from eval_platform.config.model import Config
-from eval_platform.database import Connection, Row, fetch, records
+from eval_platform.database import Connection, Row, empty, fetch, records
 from eval_platform.decisions.catalog import Catalog
 from eval_platform.diagnosis.audits import ablations, cutoff_gaps, primary_scores, twin_gaps, twin_rankings
 from eval_platform.diagnosis.columns import COLUMNS
@@ -17,7 +17,7 @@ from eval_platform.store.diagnoses import Asked, asked_pairs
 from eval_platform.store.memo import remembered
 
 
-def create_diagnosis_tables(db: Connection, project: Project, config: Config) -> None:
+def write_diagnosis_tables(db: Connection, project: Project, config: Config) -> None:
     catalog, scores = Catalog(db, project), primary_scores(db)
     tables: dict[str, list[Row]] = defaultdict(list)
     tables["ablations"] += ablations(catalog, config, scores)
@@ -31,7 +31,10 @@ def create_diagnosis_tables(db: Connection, project: Project, config: Config) ->
                 rows = enumerate(found[part], 1)
                 tables[f"diagnosis_{part}"] += [pair._asdict() | row | {"position": place} for place, row in rows]
     for name, columns in COLUMNS.items():
-        db.execute(f"create or replace table {name} as from {records(tables[name], columns)} order by all")
+        # A table that is there is emptied, not replaced, so that it keeps its descriptions.
+        db.execute(f"create table if not exists {name} as from {empty(columns)}; delete from {name}")
+        if tables[name]:
+            db.execute(f"insert into {name} from {records(tables[name], columns)} order by all")
 
 
 def _inverted(db: Connection, config: Config) -> Iterator[Asked]:

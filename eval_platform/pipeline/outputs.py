@@ -1,5 +1,8 @@
 """The last two steps of a build. Each first does whatever it needs that is stale. The caller holds the lock."""
 
+from collections.abc import Callable
+
+from eval_platform.database import Connection
 from eval_platform.pipeline.plan import Plan
 from eval_platform.pipeline.purging import finish_purge
 from eval_platform.store.decisions import read_record
@@ -22,11 +25,11 @@ def ensure_report(plan: Plan) -> PublishedCopy:
     return _write_reports(plan, ensure_published(plan))
 
 
-def refresh_records(plan: Plan, key_before: str) -> None:
+def refresh_records(plan: Plan, key_before: str, refill: Callable[[Connection], object] = lambda _: None) -> None:
     """Show a new record in the warehouse and the report. If they were stale at `key_before`, they stay stale."""
     if old := follow_move(plan.project):
         was_current = old.publish_key == key_before
-        copy = republish_records(plan.project, old, plan.publish_key if was_current else old.publish_key)
+        copy = republish_records(plan.project, old, plan.publish_key if was_current else old.publish_key, refill)
         if was_current:
             prune(plan)
         _write_reports(plan, copy)

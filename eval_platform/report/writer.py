@@ -11,9 +11,13 @@ from eval_platform.report.examples import examples
 from eval_platform.report.published import Published
 from eval_platform.report.rendering import render_blocks, render_page, size_of
 from eval_platform.report.sections import (
+    ablations,
     answers,
     checks,
     comparisons,
+    compounds,
+    contamination,
+    diagnosis,
     families,
     frontier,
     gates,
@@ -30,8 +34,12 @@ from eval_platform.warehouse.location import PublishedCopy
 SECTIONS = (
     leaderboard,
     frontier,
+    compounds,
     gates,
     comparisons,
+    diagnosis,
+    ablations,
+    contamination,
     progress,
     slices,
     outcomes,

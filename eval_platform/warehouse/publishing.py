@@ -6,6 +6,7 @@ Renaming a file over the warehouse instead would be unsafe: an analyst's leftove
 import json
 import shutil
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -27,7 +28,7 @@ MACROS = Path(__file__).with_name("macros.sql")
 def publish(plan: Plan) -> PublishedCopy:
     """Publish the marts, building them first if they are stale. Nothing unaudited gets past. Needs the lock."""
     from eval_platform.decisions.gating import review_gates
-    from eval_platform.diagnosis.tables import create_diagnosis_tables
+    from eval_platform.diagnosis.tables import write_diagnosis_tables
     from eval_platform.warehouse.dbt_runner import DATABASE
     from eval_platform.warehouse.dictionary import describe
     from eval_platform.warehouse.marts import ensure_built, ensure_landed
@@ -54,7 +55,7 @@ def publish(plan: Plan) -> PublishedCopy:
         for view in fetch(db, f"select sql from duckdb_views() where {marts} and not internal"):
             db.execute(view["sql"])
         db.execute("create view calls as select * exclude (judged_key) from files.calls")
-        create_diagnosis_tables(db, project, plan.config)
+        write_diagnosis_tables(db, project, plan.config)
         db.execute(MACROS.read_text())
         describe(db)
         db.execute("commit; checkpoint")
@@ -85,13 +86,16 @@ def repoint(project: Project) -> PublishedCopy | None:
         return copy
 
 
-def republish_records(project: Project, old: PublishedCopy, publish_key: str) -> PublishedCopy:
-    """Publish `old` again with today's records, and without dbt. Needs the lock."""
+def republish_records(
+    project: Project, old: PublishedCopy, publish_key: str, refill: Callable[[Connection], object] = lambda _: None
+) -> PublishedCopy:
+    """Publish `old` again with today's records, and without dbt. `refill` may renew other tables. Needs the lock."""
     copy = replace(old, folder=_fresh_folder(project), publish_key=publish_key, published_at=now())
     shutil.copyfile(old.own, copy.own)
     with connect(copy.own) as db:
         db.execute("set preserve_insertion_order = true")
         write_record_tables(db, project)
+        refill(db)
     _swap(project, copy)
     return copy
 

@@ -44,16 +44,18 @@ def diagnose(baseline: str, candidate: str, suite: str, form: str) -> None:
 
 
 def _add_to_report(project: Project, pair: "Asked") -> None:
-    from eval_platform.pipeline.outputs import ensure_report
+    from eval_platform.diagnosis.tables import write_diagnosis_tables
+    from eval_platform.pipeline.outputs import refresh_records
     from eval_platform.pipeline.plan import make_plan
     from eval_platform.store.diagnoses import remember_pair
 
     with project.exclusive():
-        was_stale = make_plan(project).is_warehouse_stale()
+        plan = make_plan(project)
+        key_before, was_stale = plan.publish_key, plan.is_warehouse_stale()
         remember_pair(project.store, pair)
         if was_stale:
             say("The warehouse is stale. `eval-platform build` updates this diagnosis and adds it to the report.")
             return
-        if (plan := make_plan(project)).is_report_stale():
-            ensure_report(plan)
+        if plan.publish_key != key_before:
+            refresh_records(plan, key_before, lambda db: write_diagnosis_tables(db, project, plan.config))
     say(f"Report: {project.report}#diagnosis")
