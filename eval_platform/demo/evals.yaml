@@ -26,11 +26,6 @@ prices:
   - {model: HuggingFaceTB/SmolLM2-135M-Instruct, usd_per_accelerator_hour: 0.04}
   - {model: HuggingFaceTB/SmolLM2-360M-Instruct, usd_per_accelerator_hour: 0.04}
 
-# These never ran. They are replayed from the stored outputs, and drawn beside the frontier.
-compounds:
-  small-then-base: {cascade: [flan-t5-small, flan-t5-base], min_confidence: 0.5}
-  vote-of-three: {vote: [flan-t5-base, SmolLM2-360M-Instruct, flan-t5-small]}
-
 # The suite and the gate are frozen in evals.lock. To change either, raise its version and run `eval-platform freeze`.
 suites:
   core:
