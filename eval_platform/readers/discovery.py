@@ -43,6 +43,7 @@ def find_logs(paths: Sequence[Path], plugins: Sequence[Reader] = (), options: Re
     found = Found()
     files = _list_files(paths, found)
     claimed: set[Path] = set()
+    main_files: set[Path] = set()
     failures: dict[Path, InputError] = {}
     for path in files:
         if path.resolve() in claimed:
@@ -52,7 +53,8 @@ def find_logs(paths: Sequence[Path], plugins: Sequence[Reader] = (), options: Re
         except InputError as error:
             failures[path] = error
             continue
-        if log is not None and all(log.path.resolve() != other.path.resolve() for other in found.logs):
+        if log is not None and log.path.resolve() not in main_files:
+            main_files.add(log.path.resolve())
             found.logs.append(log)
             claimed.update((log.root / name).resolve() for name in log.files)
     others = []

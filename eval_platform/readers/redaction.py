@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,12 +11,11 @@ from typing import Any
 
 import msgspec
 
-from eval_platform.readers import limits, log_json
+from eval_platform.readers import log_json
 
 REDACTED = "REDACTED"
 # A shorter secret ("EMPTY", "test") may well be an ordinary word elsewhere in the file.
 _MIN_ECHO_CHARS = 12
-_SCAN_BYTES = 4 * limits.MIB
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_WORD = re.compile(
@@ -40,7 +39,7 @@ _SECRETS_IN_TEXT = (
 # name=value, 'name': 'value', Name: value and --name value, as in model_args, printed dicts, headers and commands.
 _NAME = re.compile(r"(?<![\w-])(?:--(?P<flag>[\w-]{1,80}+)[ =]|(?P<name>[\w-]{1,80}+)\\?[\"']? ?[=:] ?)")
 _VALUE = re.compile(r"""\\?"([^"\\]*)|'([^']*)|((?:(?:Bearer|Basic|Token) )?[^\s,&"'{}\[\]]+)""")
-# Whatever the rules above can find shows one of these in lower-case JSON. Most rows show none, and are not parsed.
+# Whatever the rules above can find shows one of these in lower-case JSON. Most samples show none.
 _HINTS = (b"key", b"secret", b"passw", b"passph", b"pwd", b"auth", b"bearer", b"basic ", b"cookie", b"credential", b"@")
 _HINTS_BY_PATTERN = tuple(
     re.compile(pattern)
@@ -80,6 +79,21 @@ def may_hold_secret(data: bytes) -> bool:
     return any(map(lowered.__contains__, _HINTS)) or any(hint.search(lowered) for hint in _HINTS_BY_PATTERN)
 
 
+Tree = Mapping[str, "Tree"] | None
+"""Dotted paths merged by their steps. None is where one ends, and `*` stands for every key or element."""
+
+
+def tree_of(paths: Sequence[str]) -> Tree:
+    if "" in paths:
+        return None
+    split = [path.partition(".") for path in paths]
+    return {name: tree_of([rest for step, _, rest in split if step in (name, "*")]) for name, _, _ in split}
+
+
+def _below(tree: Tree, key: str | None) -> Tree:
+    return None if tree is None else tree.get(key or "*", tree.get("*", {}))
+
+
 @dataclass
 class Redactor:
     """Replaces credentials, and remembers them so that their echoes (in an error message, say) can go too."""
@@ -117,10 +131,15 @@ class Redactor:
             text = pattern.sub(self._replace_group, text)
         return text
 
-    def at(self, value: Any, paths: Sequence[str]) -> Any:
-        """`value` with `config` applied at each dotted path, where `*` stands for every key or element."""
-        for path in paths:
-            value = self._at(value, path.split("."), "")
+    def at(self, value: Any, tree: Tree, name: str = "") -> Any:
+        """`value` with `config` applied wherever a path ends."""
+        if tree is None:
+            return self.config(value, name)
+        if isinstance(value, list) and "*" in tree:
+            return [self.at(item, tree["*"], name) for item in value]
+        if isinstance(value, dict):
+            keys = value.keys() if "*" in tree else value.keys() & tree.keys()
+            return value | {key: self.at(value[key], _below(tree, key), key) for key in keys}
         return value
 
     def without_echoes(self, json_text: bytes) -> bytes:
@@ -129,18 +148,6 @@ class Redactor:
                 for spelling in (json.dumps(secret), json.dumps(secret, ensure_ascii=False)):
                     json_text = json_text.replace(spelling[1:-1].encode(), REDACTED.encode())
         return json_text
-
-    def _at(self, value: Any, steps: Sequence[str], name: str) -> Any:
-        if not steps:
-            return self.config(value, name)
-        step, rest = steps[0], steps[1:]
-        if isinstance(value, list) and step == "*":
-            return [self._at(item, rest, name) for item in value]
-        if isinstance(value, dict) and step == "*":
-            return {key: self._at(item, rest, key) for key, item in value.items()}
-        if isinstance(value, dict) and step in value:
-            return {**value, step: self._at(value[step], rest, step)}
-        return value
 
     def _found(self, secret: str) -> str:
         self.n_replaced += 1
@@ -155,10 +162,10 @@ class Redactor:
 
 
 class ConfigParts:
-    """Cuts JSON down to what lies at some dotted paths, without building the rest. `*` stands for a list's elements."""
+    """Cuts JSON down to what lies at the ends of a tree, without building the rest. Here `*` is a list's elements."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._decoder = msgspec.json.Decoder(_outline([path.split(".") for path in paths]))
+    def __init__(self, tree: Tree) -> None:
+        self._decoder = msgspec.json.Decoder(_outline(tree))
 
     def of(self, data: bytes) -> bytes:
         """All of `data` where it has another shape."""
@@ -168,15 +175,13 @@ class ConfigParts:
             return data
 
 
-def _outline(paths: list[list[str]]) -> Any:
-    if [] in paths:
+def _outline(tree: Tree) -> Any:
+    if tree is None:
         return Any
-    below = {name: _outline([steps[1:] for steps in paths if steps[0] == name]) for name, *_ in paths}
-    if "*" in below:
-        return GenericAlias(list, below["*"]) | None
-    return (
-        msgspec.defstruct("Outline", [(*field, None) for field in below.items()], omit_defaults=True, gc=False) | None
-    )
+    if "*" in tree:
+        return GenericAlias(list, _outline(tree["*"])) | None
+    fields = [(name, _outline(below), None) for name, below in tree.items()]
+    return msgspec.defstruct("Outline", fields, omit_defaults=True, gc=False) | None
 
 
 def to_json(value: Any) -> bytes:
@@ -185,57 +190,42 @@ def to_json(value: Any) -> bytes:
 
 def redact_lines(source: Path, target: Path, paths: Sequence[str]) -> bool:
     """`Reader.redact` for a file with a JSON value per line; `paths` lead to the configuration in each."""
-    redactor = Redactor()
-    for number, line in limits.read_lines(source):
-        if may_hold_secret(line):
-            redactor.at(log_json.parse(line, source, number), paths)
+    redactor, tree = Redactor(), tree_of(paths)
+    for _, row in log_json.lines(source):
+        redactor.at(row, tree)
     if not redactor.secrets:
         return False
     with target.open("wb") as file:
         for _, row in log_json.lines(source):
-            file.write(redactor.without_echoes(to_json(redactor.at(row, paths))) + b"\n")
+            file.write(redactor.without_echoes(to_json(redactor.at(row, tree))) + b"\n")
     return True
 
 
 def redact_document(source: Path, target: Path, paths: Sequence[str]) -> bool:
     """`Reader.redact` for one JSON document of any size; `paths` lead to the configuration in it."""
-    if not any(may_hold_secret(chunk) for chunk in _overlapping_chunks(source)):
-        return False
-    redactor, steps = Redactor(), [path.split(".") for path in paths]
+    redactor, tree = Redactor(), tree_of(paths)
     with log_json.open_cursor(source) as cursor:
-        for _ in _redacted_pieces(cursor, redactor, steps):
+        for _ in _redacted_pieces(cursor, redactor, tree):
             pass
         cursor.expect_end()
     if not redactor.secrets:
         return False
     with log_json.open_cursor(source) as cursor, target.open("wb") as file:
-        for piece in _redacted_pieces(cursor, redactor, steps):
+        for piece in _redacted_pieces(cursor, redactor, tree):
             file.write(piece if isinstance(piece, bytes) else redactor.without_echoes(to_json(piece)))
     return True
 
 
-def _overlapping_chunks(path: Path) -> Iterator[bytes]:
-    with limits.open_bytes(path) as file:
-        tail = b""
-        while chunk := file.read(_SCAN_BYTES):
-            yield tail + chunk
-            tail = chunk[-32:]
-
-
 def _redacted_pieces(
-    cursor: log_json.Cursor, redactor: Redactor, paths: list[list[str]], name: str = "", levels: int = 3
+    cursor: log_json.Cursor, redactor: Redactor, tree: Tree, name: str = "", levels: int = 3
 ) -> Iterator[Any]:
     """Punctuation as bytes, and between it the redacted values. A list's elements are taken whole."""
     sign = cursor.peek()
-    if not levels or sign not in ("{", "[") or (sign == "{" and [] in paths):
-        value = cursor.value()
-        for steps in paths:
-            value = redactor._at(value, steps, name)
-        yield value
+    if not levels or sign not in ("{", "[") or (sign == "{" and tree is None):
+        yield redactor.at(cursor.value(), tree, name)
         return
     yield sign.encode()
     for index, key in enumerate(cursor.keys() if sign == "{" else cursor.positions()):
         yield (b",\n" if index else b"") + (b"" if key is None else to_json(key) + b": ")
-        below = [steps[1:] for steps in paths if not steps or steps[0] in ("*", key)]
-        yield from _redacted_pieces(cursor, redactor, below, key or name, 0 if key is None else levels - 1)
+        yield from _redacted_pieces(cursor, redactor, _below(tree, key), key or name, 0 if key is None else levels - 1)
     yield b"}" if sign == "{" else b"]"

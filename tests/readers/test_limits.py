@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from eval_platform.readers import limits
+from tests.harness_logs import logs
 
 CAPPED = """
 import resource, sys
@@ -16,11 +17,15 @@ if sys.platform == "linux":
     resource.setrlimit(resource.RLIMIT_DATA, (900 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
 from eval_platform.errors import InputError
-from eval_platform.readers.protocol import Log, ReadOptions
+from eval_platform.readers.discovery import find_logs, reader_for
+from eval_platform.readers.protocol import ReadOptions
 from eval_platform.readers.reading import read_log
 path = Path(sys.argv[1])
 try:
-    print(read_log(Log("table", path.parent, (path.name,)), ReadOptions("a", "t"), "key", path.parent)[0].n_rows)
+    [log] = find_logs([path]).logs
+    for name in log.files:
+        reader_for(log.format).redact(log.root / name, path.with_name("redacted"))
+    print(read_log(log, ReadOptions("a", "t"), "key", path.parent)[0].n_rows)
 except InputError as error:
     print(error)
 """
@@ -73,6 +78,48 @@ def test_workbook_that_unpacks_to_a_gigabyte(tmp_path):
 def test_columns(tmp_path, content):
     (tmp_path / "table").write_bytes(content)
     assert "limit of 1,000 columns" in read_capped(tmp_path / "table")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("write", "name", "text"),
+    [
+        (lambda folder: logs.lm_eval(folder, "copy"), "samples_copy_*", '"A short second text."'),
+        (logs.inspect, "*.json", '"What is 4 + 4?"'),
+        (logs.helm, "scenario_state.json", '"Which is a city?"'),
+        (logs.opencompass, "quiz_1.json", '"The answer is A."'),
+        (logs.promptfoo, "*.json", '"Double 4"'),
+        (logs.every_eval_ever, "*.jsonl", '"Which is a city?"'),
+        (logs.openai_batch, "batch_output.jsonl", '"2"'),
+    ],
+    ids=["lm-eval", "inspect", "helm", "opencompass", "promptfoo", "every-eval-ever", "openai-batch"],
+)
+@pytest.mark.parametrize("limit", ["32 MiB", "100 levels"])
+def test_rows_of_harnesses(tmp_path, write, name, text, limit):
+    write(tmp_path)
+    [path] = tmp_path.rglob(name)
+    start, _, end = path.read_bytes().partition(text.encode())
+    with path.open("wb") as file:
+        file.write(start)
+        if limit == "32 MiB":
+            # A hole in a file reads as a gigabyte and takes no room.
+            file.writelines([b'"', *[MEBIBYTE] * 70])
+            file.seek(1000 * limits.MIB)
+        file.write((b'"' if limit == "32 MiB" else b"[" * 500_000 + b"]" * 500_000) + end)
+    said = read_capped(path)
+    path.unlink()
+    assert f"limit of {limit}" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("is_honest", "words"), [(True, "more than the limit"), (False, "damaged")])
+def test_inspect_archive_that_unpacks_to_a_gigabyte(tmp_path, is_honest, words):
+    with zipfile.ZipFile(tmp_path / "log.eval", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open("header.json", "w") as member:
+            member.writelines([MEBIBYTE] * 1000)
+        if not is_honest:
+            archive.getinfo("header.json").file_size = 100
+    assert words in read_capped(tmp_path / "log.eval")
 
 
 @pytest.mark.parametrize(

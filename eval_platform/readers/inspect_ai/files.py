@@ -12,7 +12,15 @@ from eval_platform.errors import InputError
 from eval_platform.readers import log_json
 from eval_platform.readers.inspect_ai.archive import Archive, open_archive
 from eval_platform.readers.inspect_ai.records import Sample
-from eval_platform.readers.redaction import ConfigParts, Redactor, may_hold_secret, redact_document, to_json
+from eval_platform.readers.redaction import (
+    ConfigParts,
+    Redactor,
+    Tree,
+    may_hold_secret,
+    redact_document,
+    to_json,
+    tree_of,
+)
 
 ZIP_MAGIC = b"PK\x03\x04"
 # Only a run that ended has the first.
@@ -29,7 +37,9 @@ _EVENT_CONFIG = (
     *(f"call.request.{key}" for key in ("api_key", "base_url", "tools", "generation_config.http_options")),
 )
 _SAMPLE_CONFIG = ("sandbox", "error", "error_retries", *(f"events.*.{path}" for path in _EVENT_CONFIG))
-_SAMPLE_PARTS = ConfigParts(_SAMPLE_CONFIG)
+_SAMPLE_TREE = tree_of(_SAMPLE_CONFIG)
+_SUMMARY_TREE = tree_of(["*.error"])
+_SAMPLE_PARTS, _SUMMARY_PARTS = ConfigParts(_SAMPLE_TREE), ConfigParts(_SUMMARY_TREE)
 
 
 def is_archive(path: Path) -> bool:
@@ -113,12 +123,13 @@ def redact_log(source: Path, target: Path) -> bool:
     with open_archive(source) as archive:
 
         def redacted(name: str, data: bytes) -> Any:
-            return redactor.at(log_json.parse(data, source), _config_paths(name))
+            return redactor.at(log_json.parse(data, source), _config_tree(name))
 
         holders = set()
-        for name in filter(_config_paths, archive.members):
+        for name in filter(_config_tree, archive.members):
             data = archive.read(name)
-            if may_hold_secret(data := _SAMPLE_PARTS.of(data) if _SAMPLE.fullmatch(name) else data):
+            parts = _SAMPLE_PARTS if _SAMPLE.fullmatch(name) else _SUMMARY_PARTS if "summaries" in name else None
+            if may_hold_secret(data := parts.of(data) if parts else data):
                 n_before = redactor.n_replaced
                 redacted(name, data)
                 if redactor.n_replaced > n_before:
@@ -133,15 +144,15 @@ def redact_log(source: Path, target: Path) -> bool:
     return True
 
 
-def _config_paths(member: str) -> tuple[str, ...]:
+def _config_tree(member: str) -> Tree:
     if member in HEADERS:
-        return _HEADER_CONFIG
+        return tree_of(_HEADER_CONFIG)
     if _SAMPLE.fullmatch(member):
-        return _SAMPLE_CONFIG
+        return _SAMPLE_TREE
     if member.startswith("_journal/config_updates/") and member.endswith(".json"):
-        return ("*",)
+        return tree_of(["*"])
     if "summaries" in member and member.endswith(".json"):
-        return ("*.error",)
+        return _SUMMARY_TREE
     if re.search(r"/events/\d+\.json$", member):
-        return tuple(f"*.{path}" for path in _EVENT_CONFIG)
-    return ()
+        return {"*": tree_of(_EVENT_CONFIG)}
+    return {}
