@@ -33,7 +33,7 @@ def _keys(section: dict[str, Any], definitions: dict[str, Any], path: str) -> It
         default = field.get("default")
         shown = "" if default in (None, [], {}) else f"`{json.dumps(default)}`"
         is_needed = key in section.get("required", ())
-        yield _row(f"`{key}`", _takes(field), "needed" if is_needed else shown, field["description"])
+        yield _row(f"`{key}`", _takes(field), "needed" if is_needed else shown, field.get("description", ""))
     for key, field in sorted(section["properties"].items()):
         for suffix, name in _sections_in(field):
             yield from _keys(definitions[name], definitions, f"{path}.{key}{suffix}".lstrip("."))
@@ -61,7 +61,9 @@ def _takes(field: dict[str, Any] | bool) -> str:
     if field["type"] == "array":
         return f"list of {_takes(field.get('items', True))}"
     if field["type"] == "object":
-        return f"{_takes(field.get('propertyNames', {'type': 'name'}))}: {_takes(field.get('additionalProperties', True))}"
+        return (
+            f"{_takes(field.get('propertyNames', {'type': 'name'}))}: {_takes(field.get('additionalProperties', True))}"
+        )
     return str(field.get("format") or _TYPES.get(field["type"], field["type"]))
 
 
