@@ -42,7 +42,8 @@ def build(project, steps, items):
             f"""copy (
                 select 'step-' || step as system, 't' as task, 'q' || item as item_id, 'topic-' || item % 10 as topic,
                     (if(hash(step, item) % 4 = 0, hash(item, step, 1), hash(item)) % 10 < 7)::int as score,
-                    0.001 + hash(step, item, 2) % 1000 / 1e6 as cost_usd, 1 + hash(step, item, 3) % 1000 / 1e3 as latency_s
+                    0.001 + hash(step, item, 2) % 1000 / 1e6 as cost_usd,
+                    1 + hash(step, item, 3) % 1000 / 1e3 as latency_s
                 from unnest({literal(list(steps))}) as steps(step), range({items}) as items(item)
             ) to {literal(log)}"""
         )

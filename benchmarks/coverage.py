@@ -3,7 +3,7 @@
     python benchmarks/coverage.py [--draws 500] [--most 8000] [--csv FILE]
 
 A cell is drawn again and again until it is clear of the targets by two standard errors, or has had `--most` draws.
-The exit code is 1 if a cell misses a target with intervals that were not marked approximate.
+The exit code is 1 if a cell misses a target with intervals that were not marked `may undercover`.
 """
 
 import argparse
@@ -13,6 +13,8 @@ import math
 import sys
 import zlib
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
@@ -210,7 +212,10 @@ def main():
     parser.add_argument("--most", type=int, default=8000, help="draws after which a cell is taken as it stands")
     parser.add_argument("--csv", type=Path, help="write every cell here")
     options = parser.parse_args()
-    results = {cell: simulate(cell, options.draws, options.most) for cell in grid()}
+    cells = list(grid())
+    with ProcessPoolExecutor() as pool:
+        rates = pool.map(partial(simulate, draws=options.draws, most=options.most), cells, chunksize=8)
+        results = dict(zip(cells, rates, strict=True))
     summary(results)
     if options.csv:
         rows = [cell._asdict() | rates for cell, rates in results.items()]

@@ -62,7 +62,9 @@ def known_baselines(ledger: Ledger) -> Iterator[CheckResult]:
     config, systems = ledger.plan.config, ledger.plan.systems
     named = dict.fromkeys(config.comparisons.baselines, "`comparisons.baselines`")
     for name, gate in config.gates.items():
-        named |= dict.fromkeys(filter(None, (gate.baseline, gate.anchor and gate.anchor.system)), f"Gate '{name}'")
+        named |= dict.fromkeys(
+            filter(None, (gate.baseline, gate.anchor.system if gate.anchor else None)), f"Gate '{name}'"
+        )
     for system, where in named.items() if systems else ():
         is_known = system in systems
         detail = None if is_known else f"{where} names it, but it has no run. {suggest(system, systems)}"

@@ -10,6 +10,7 @@ from eval_platform.warehouse.reading import failed_checks, open_warehouse
 MAX_SYSTEMS = 20
 MAX_BOARDS = 12
 MAX_WARNINGS = 15
+MAX_VERDICTS = 5
 
 
 def describe_failure(check: Row) -> str:
@@ -26,6 +27,7 @@ def show_summary(project: Project) -> int:
             "order by scope, name, rank nulls last, system",
         )
         failed = failed_checks(db)
+        verdicts = fetch(db, f"from decisions where is_latest order by sequence desc limit {MAX_VERDICTS}")
     boards = [list(board) for _, board in groupby(rows, lambda row: (row["scope"], row["name"]))]
     for board in boards[:MAX_BOARDS]:
         show(f"\n{board[0]['scope']} {board[0]['name']}\n{_format_board(board[:MAX_SYSTEMS])}")
@@ -33,6 +35,9 @@ def show_summary(project: Project) -> int:
             show(f"… and {len(board) - MAX_SYSTEMS} more")
     if len(boards) > MAX_BOARDS:
         show(f"\n… and {len(boards) - MAX_BOARDS} more tasks, in the report")
+    if verdicts:
+        cells = [[row["gate"], row["candidate"], row["verdict"], f"reports/{row['card']}"] for row in verdicts]
+        show(f"\nlatest decisions\n{format_table(['gate', 'candidate', 'verdict', 'card'], cells)}")
     say()
     if not rows:
         say("No system has a published score yet.")

@@ -40,6 +40,8 @@ min_coverage: 0.95
 #     baseline: step-1000
 #     margin: 0.02
 #     budgets: {cost_usd: 0.01}        # mean per trial
+#     floors: {"arithmetic[language=zh]": 0.8}
+#     limits: {truncated: 0.01}        # the share of trials with a status or flag
 
 # Votes and cascades, replayed from stored outputs and drawn beside the frontier.
 # compounds:

@@ -136,7 +136,7 @@ class Case:
 def open_case(plan: Plan, catalog: Catalog, record: Record, terms: Terms, system: str) -> Case:
     gate, candidate, rivals = terms.gate, contender(catalog, terms, "candidate", system), []
     if gate.baseline:
-        promotion = standing_promotion(record, terms, candidate)
+        promotion = standing_promotion(plan, record, terms, candidate)
         name, run_ids = (promotion["system"], promotion["run_ids"]) if promotion else (gate.baseline, {})
         rivals.append(contender(catalog, terms, "baseline", name, run_ids))
     if gate.anchor:
@@ -144,7 +144,7 @@ def open_case(plan: Plan, catalog: Catalog, record: Record, terms: Terms, system
     return Case(plan, catalog, terms, candidate, rivals)
 
 
-def standing_promotion(record: Record, terms: Terms, candidate: Contender | None = None) -> Entry | None:
+def standing_promotion(plan: Plan, record: Record, terms: Terms, candidate: Contender | None = None) -> Entry | None:
     """The last one, unless the config has named another baseline since.
 
     A candidate that was itself promoted last is held against the baseline before it, so asking again changes nothing.
@@ -152,9 +152,16 @@ def standing_promotion(record: Record, terms: Terms, candidate: Contender | None
     for promotion in reversed(record.of("promotion", gate=terms.name)):
         if promotion["configured_baseline"] != terms.gate.baseline:
             break
-        if candidate is None or promotion["run_ids"] != candidate.run_ids:
-            return promotion
+        run_ids = {task: _with_additions(plan, run_id) for task, run_id in promotion["run_ids"].items()}
+        if candidate is None or run_ids != candidate.run_ids:
+            return promotion | {"run_ids": run_ids}
     return None
+
+
+def _with_additions(plan: Plan, run_id: str) -> str:
+    """The run, or what `ingest --add` has made of it. Filling its gaps must not unseat a baseline."""
+    own = next((run.arrivals for run in plan.runs if run.run_id == run_id), ())
+    return next((run.run_id for run in plan.candidates if own and run.arrivals[: len(own)] == own), run_id)
 
 
 def contender(

@@ -4,12 +4,14 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
 
 from eval_platform.database import Connection, Row, fetch, literal
 from eval_platform.decisions.catalog import Catalog, Judged, Part, Scope
 from eval_platform.decisions.differences import Differences, Effect, Matched, item_effect
-from eval_platform.decisions.pairing import ROUNDING, described, join_items
+from eval_platform.decisions.pairing import Items, Side
 from eval_platform.decisions.same_questions import Renumbered, aligned
 from eval_platform.errors import UserError, suggest
 from eval_platform.scoring.facts import MetricFacts
@@ -189,13 +191,11 @@ def _trial_changes(db: Connection, members: Sequence[Matched]) -> Row:
         )
         statuses.append({"status": status, "baseline_count": counts[0], "candidate_count": counts[1]})
         statuses[-1] |= {"baseline_share": before, "candidate_share": after, "delta": after - before}
-    usage = {
-        quantity: _usage_change(db, members, quantity)
-        if all(side[quantity] for own in tallies for side in own)
-        else None
-        for quantity in USAGE
-    }
-    return {"statuses": statuses, **usage}
+    known = [quantity for quantity in USAGE if all(side[quantity] for own in tallies for side in own)]
+    effects = [_usage_effects(db, member, known) for member in members] if known else []
+    weights = [member.part.weight for member in members]
+    usage = {quantity: _usage_change([own[quantity] for own in effects], weights) for quantity in known}
+    return {"statuses": statuses, **dict.fromkeys(USAGE), **usage}
 
 
 def measured(quantity: str) -> str:
@@ -215,20 +215,34 @@ def tally(db: Connection, run: Judged, part: Part) -> Row:
     return counts | {name: {group[name] for group in groups} - {None} == {True} for name in USAGE}
 
 
-def _usage_change(db: Connection, members: Sequence[Matched], quantity: str) -> Row | None:
-    effects, weights = [], [member.part.weight for member in members]
-    for member in members:
-        sides = []
-        for run in (member.baseline, member.candidate):
-            amounts = f"{quantity} as total, 1 as weight"
-            is_grouped = run.facts.n_trials != run.facts.n_assigned_items
-            if is_grouped:
-                amounts = f"sum({quantity}) as total, count(*) as weight"
-            sides.append(
-                f"(select item_id, null::ubigint as item_hash, cluster, '' as slices, {amounts} from {run.trials} "
-                f"where {measured(quantity)} and {member.part.condition} {'group by all' * is_grouped})"
-            )
-        effects.append(item_effect(join_items(db, *sides), MetricFacts(quantity, False, False)))
+def _usage_effects(db: Connection, member: Matched, quantities: Sequence[str]) -> dict[str, Effect]:
+    """Per trial, on the items that both sides executed."""
+    sides = []
+    for run in (member.baseline, member.candidate):
+        is_grouped = run.facts.n_trials != run.facts.n_assigned_items
+        terms = {f"{name}_total": f"if({measured(name)}, {name}, 0)" for name in quantities}
+        terms |= {f"{name}_weight": f"({measured(name)})::double" for name in quantities}
+        amounts = ", ".join(f"{'sum' * is_grouped}({term}) as {name}" for name, term in terms.items())
+        sides.append(
+            f"""(select hash(item_id) as id, if(cluster is null, 0::ubigint, hash(cluster)) as cluster, {amounts}
+            from {run.trials} where {member.part.condition} {"group by all" * is_grouped})"""
+        )
+    amounts = ", ".join(f"b.{name} as baseline_{name}, c.{name} as candidate_{name}" for name in terms)
+    query = f"select id, c.cluster, {amounts} from {sides[0]} as b join {sides[1]} as c using (id)"
+    columns = {name: np.asarray(column) for name, column in db.execute(query).fetchnumpy().items()}
+    ids, effects = columns["id"], {}
+    for name in quantities:
+        own = {
+            f"{side}_{kind}": columns[f"{side}_{name}_{kind}"]
+            for side in get_args(Side)
+            for kind in ("total", "weight")
+        }
+        items = Items(id=ids, is_other_question=np.zeros(len(ids), bool), cluster=columns["cluster"], tags=ids, **own)
+        effects[name] = item_effect(items, MetricFacts(name, is_rate=False, higher_is_better=False))
+    return effects
+
+
+def _usage_change(effects: Sequence[Effect], weights: Sequence[float]) -> Row | None:
     if not all(effect.n_pairs for effect in effects):
         return None
     effect = effects[0]
@@ -245,19 +259,18 @@ def _usage_change(db: Connection, members: Sequence[Matched], quantity: str) -> 
 
 def _flips(differences: Differences, member: Matched) -> list[Row]:
     """The items whose value changed, the worst loss first."""
-    part, baseline, candidate, metric = member
-    if not metric.is_mean:
+    if not member.metric.is_mean:
         return []
-    same = "true" if differences.pairing(member).is_reworded else "coalesce(b.item_hash = c.item_hash, true)"
-    change = f"(candidate_value - baseline_value) * {1 if metric.higher_is_better else -1}"
-    return fetch(
-        differences.db,
-        f"""select task, item_id, baseline_value, candidate_value, {change} > 0 as is_gain
-        from (
-            select c.task, item_id, b.total / b.weight as baseline_value, c.total / c.weight as candidate_value,
-                {described("slices")} as slices
-            from {baseline.values(metric.name)} as b join {candidate.values(metric.name)} as c using (item_id)
-            where b.weight > 0 and c.weight > 0 and {same}
-        )
-        where abs({change}) >= {ROUNDING} and {part.condition} order by {change}, item_id""",
-    )
+    paired = differences.items(member).paired
+    flipped = paired[np.flatnonzero(paired.changes)]
+    if not len(flipped):
+        return []
+    wanted = f"select unnest(string_split('{' '.join(map(str, flipped.id.tolist()))}', ' '))::ubigint"
+    query = f"select item_id from {member.candidate.values(member.metric.name)} where hash(item_id) in ({wanted})"
+    names = differences.db.execute(f"{query} order by hash(item_id)").fetchnumpy()["item_id"].tolist()
+    gains = flipped.changes * (1 if member.metric.higher_is_better else -1)
+    before, after = flipped.baseline_total / flipped.baseline_weight, flipped.candidate_total / flipped.candidate_weight
+    return [
+        {"task": member.part.task, "item_id": name, "baseline_value": old, "candidate_value": new, "is_gain": gain > 0}
+        for gain, name, old, new in sorted(zip(gains.tolist(), names, before.tolist(), after.tolist(), strict=True))
+    ]

@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import get_args
 
 from eval_platform.database import Connection, Row
 from eval_platform.decisions.card_fields import card_content
 from eval_platform.decisions.cards import card_of, write_cards
-from eval_platform.decisions.cases import Case, Finding, Terms, contender, open_case, standing_promotion
+from eval_platform.decisions.cases import Case, Finding, Role, Terms, contender, open_case, standing_promotion
 from eval_platform.decisions.catalog import Catalog
 from eval_platform.decisions.deciding import Decision, decide, inputs_of
 from eval_platform.decisions.quality_rules import Ruling
@@ -98,7 +99,7 @@ def _act(
             return (
                 "It was not promoted, because it did not pass. To promote it anyway, add --override REASON --by NAME."
             )
-    standing = standing_promotion(record, case.terms)
+    standing = standing_promotion(case.plan, record, case.terms)
     if promote and (standing is None or standing["run_ids"] != case.candidate.run_ids):
         promoted = {"system": case.candidate.system, "run_ids": case.candidate.run_ids}
         record.append("promotion", about | promoted | {"configured_baseline": case.terms.gate.baseline})
@@ -162,7 +163,7 @@ def _recheck(plan: Plan, catalog: Catalog, entry: Entry, known: Row | None) -> R
     terms = Terms.recorded(entry)
     sides = [
         contender(catalog, terms, role, systems[0], _run_ids(entry, role))
-        for role in ("candidate", "baseline", "anchor")
+        for role in get_args(Role)
         if (systems := _systems(entry, role))
     ]
     case = Case(plan, catalog, terms, sides[0], sides[1:])

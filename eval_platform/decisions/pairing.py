@@ -88,7 +88,7 @@ class Pairing:
     def of(self, which: Slice) -> Items:
         if which == WHOLE:
             return self.items
-        return self.items[np.isin(self.items.tags, np.array(self.slices.get(which, []), np.uint64))]
+        return self.items[np.flatnonzero(np.isin(self.items.tags, np.array(self.slices.get(which, []), np.uint64)))]
 
 
 def pair_items(

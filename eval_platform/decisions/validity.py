@@ -9,7 +9,7 @@ from eval_platform.decisions.catalog import Part
 from eval_platform.decisions.pairing import values_sql
 from eval_platform.decisions.wording import counted
 from eval_platform.errors import UserError
-from eval_platform.metrics.registry import RATINGS
+from eval_platform.metrics import RATINGS
 from eval_platform.pipeline.plan import Plan
 
 _BUILD = "Run `eval-platform build`."

@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 
+from eval_platform.metrics import RATINGS
 from eval_platform.metrics.protocol import Additive, JudgedTrial, Mean, Measured, MetricError, Run, number
-from eval_platform.metrics.registry import RATINGS
 
 REFERENCE = "(reference)"
 

@@ -13,8 +13,6 @@ from eval_platform.readers.protocol import LoggedMetric
 
 # Raised when a definition or the meaning of stored statistics changes.
 VERSION = 1
-# These depend on the votes of all systems at once, so no run has a value on its own.
-RATINGS = ("bradley_terry", "elo")
 _FUNCTION = re.compile(r"(.+\.py|[\w.]+):\w+")
 _CLASS = r"\[.+\]"
 _F_BETA = r"f(?!0+(\.0+)?(?![\d.]))\d+(\.\d+)?"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eval_platform.database import Row, connect, literal, records
 from eval_platform.hashing import digest
-from eval_platform.metrics.registry import RATINGS
+from eval_platform.metrics import RATINGS
 from eval_platform.pipeline.ledger import Entry, Ledger
 from eval_platform.scoring.estimates import ESTIMATE_COLUMNS, Stored, interval_row, load_stored
 from eval_platform.store.files import replacing

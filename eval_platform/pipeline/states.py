@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from eval_platform.database import connect, parquet
-from eval_platform.metrics.registry import RATINGS
+from eval_platform.metrics import RATINGS
 from eval_platform.pipeline.ledger import Entry, Ledger
 
 

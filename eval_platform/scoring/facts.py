@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eval_platform.metrics.registry import RATINGS
+from eval_platform.metrics import RATINGS
 from eval_platform.store.files import write_atomically
 
 

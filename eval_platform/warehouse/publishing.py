@@ -42,6 +42,7 @@ def publish(plan: Plan) -> PublishedCopy:
     audit_keys = {run.run_id: plan.audit_key(run) for run in plan.candidates}
     files = ensure_landed(plan).files
     copy = PublishedCopy(_fresh_folder(project), str(project.root), plan.publish_key, now(), audit_keys, files)
+    copy = replace(copy, correction=plan.config.comparisons.correction)
     with connect() as db:
         db.execute(f"attach {literal(plan.build_folder / DATABASE)} as built (read_only)")
         attach_new(db, copy.own)

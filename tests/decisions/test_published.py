@@ -100,7 +100,7 @@ def test_a_new_decision_is_published_without_a_build(project):
         {"decision_id": card["decision_id"]}
     ]
     plan = make_plan(project.project)
-    assert not (plan.is_warehouse_stale() or plan.is_report_stale())
+    assert (plan.is_warehouse_stale(), plan.is_report_stale()) == (False, False)
 
 
 def test_users_text_stays_text_on_a_card(built):

@@ -7,6 +7,7 @@ from eval_platform.decisions.foresight import power_warning
 from eval_platform.decisions.validity import stale, unfrozen
 from eval_platform.pipeline.freezing import freeze
 from eval_platform.pipeline.plan import make_plan
+from eval_platform.store.decisions import read_record
 from tests.projects import scored
 
 GATE = {"task": "t", "baseline": "base", "margin": 0.2}
@@ -108,3 +109,20 @@ def test_freezing_warns_where_an_equally_good_checkpoint_would_rarely_pass(audit
     assert "about 7,900 items" in warning
     assert ("twin" in warning) == bool(others)
     assert power_warning(project.case("wide", "")) is None
+
+
+def test_a_promoted_baseline_survives_a_rerun_and_additions_but_not_a_replacement(audited):
+    gap = {"score": None, "status": "infra"}
+    rows = system("base") + system("new") + [system("chosen")[0] | gap] + system("chosen")[1:]
+    project = audited({"gates": {"g": GATE}}, rows)
+    scratch, run_ids = project.scratch, project.case("g", "chosen").candidate.run_ids
+    promotion = {"gate": "g", "system": "chosen", "run_ids": run_ids, "configured_baseline": "base"}
+    read_record(scratch.project.store).append("promotion", promotion)
+    assert project.decide("g", "new")["baseline_value"] == 39 / 60
+    scratch.ingest(system("chosen")[:1], add="gaps")
+    scratch.ingest(system("chosen", right=range(5)))
+    assert audited(scratch).decide("g", "new")["baseline_value"] == 40 / 60
+    scratch.ingest(system("chosen", right=range(6)), replace=True)
+    assert reasons(audited(scratch).decide("g", "new")) == ["runs"]
+    scratch.configure({"gates": {"g": GATE | {"version": 2, "baseline": "new"}}})
+    assert audited(scratch).decide("g", "base")["baseline"] == "new"

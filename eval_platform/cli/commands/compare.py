@@ -25,15 +25,16 @@ def compare(baseline: str, candidate: str, task: str | None, suite: str | None, 
     if (task is None) == (suite is None):
         raise click.UsageError("Give either --task or --suite.")
     from eval_platform.cli.comparisons import comparison_text
-    from eval_platform.config.load import load_config
     from eval_platform.decisions import comparison
     from eval_platform.decisions.catalog import Catalog, Scope
+    from eval_platform.warehouse.location import current_copy
     from eval_platform.warehouse.reading import open_warehouse
 
     project = current_project()
     scope: Scope = "task" if suite is None else "suite"
-    correction = load_config(project.config_file).comparisons.correction
     with open_warehouse(project) as db:
+        # As built, like the table. Reading the config would take a quarter of this command's time.
+        correction = copy.correction if (copy := current_copy(project)) else "holm"
         result = comparison.compare(
             Catalog(db, project), baseline, candidate, scope, suite or task or "", metric=metric, correction=correction
         ).as_dict()
