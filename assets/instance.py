@@ -1,7 +1,11 @@
 """The Dagster instance that keeps a project's history of runs."""
 
 import os
+import shutil
 from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock
 
 from eval_platform.errors import UserError
 from eval_platform.project import Project
@@ -16,10 +20,15 @@ def dagster_home(project: Project) -> Path:
         if not Path(own).is_dir():
             raise UserError(f"{HOME_VARIABLE} names {own}, which is no folder. Name the one that has dagster.yaml.")
         return Path(own).resolve()
-    settings, wanted = (
-        project.derived / "dagster" / "dagster.yaml",
-        Path(__file__).with_name("dagster.yaml").read_bytes(),
-    )
-    if not settings.exists() or settings.read_bytes() != wanted:
-        write_atomically(settings, wanted)
-    return settings.parent
+    home, settings = project.derived / "dagster", Path(__file__).with_name("dagster.yaml").read_bytes()
+    with FileLock(project.derived / "dagster.lock"):
+        is_whole = (home / "whole").exists()
+        if not is_whole:
+            shutil.rmtree(home, ignore_errors=True)  # Dagster cannot open databases that it made only half of
+        if not is_whole or (home / "dagster.yaml").read_bytes() != settings:
+            write_atomically(home / "dagster.yaml", settings)
+        if not is_whole:
+            with dg.DagsterInstance.from_config(str(home)) as instance:
+                instance.get_runs_count(), instance.all_asset_keys(), instance.all_instigator_state()
+            (home / "whole").touch()
+    return home

@@ -54,10 +54,11 @@ def not_quarantined(context: dg.AssetCheckExecutionContext, project: ProjectReso
     step = context.op_execution_context
     with project.planned() as plan:
         found = _by_partition(plan, ensure_landed(plan).results)
+    keys = step.partition_keys if step.has_partition_key or step.has_partition_key_range else list(found)
     if not step.has_partition_key:
-        for key in step.partition_keys:
+        for key in keys:
             step.log_event(_evaluation(key, found.get(key, [])))
-    return check_result(_QUARANTINE, [result for key in step.partition_keys for result in found.get(key, [])])
+    return check_result(_QUARANTINE, [result for key in keys for result in found.get(key, [])])
 
 
 def _by_partition(plan: Plan, results: list[CheckResult]) -> dict[str, list[CheckResult]]:

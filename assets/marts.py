@@ -32,6 +32,11 @@ class Translator(DagsterDbtTranslator):
     def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str:
         return str(dbt_resource_props["fqn"][1])
 
+    def get_metadata(self, dbt_resource_props: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The UI would show these columns in place of a materialisation's, which also have types and origins."""
+        metadata = super().get_metadata(dbt_resource_props)
+        return {key: value for key, value in metadata.items() if key != "dagster/column_schema"}
+
     def get_description(self, dbt_resource_props: Mapping[str, Any]) -> str:
         return str(dbt_resource_props["description"])
 

@@ -8,12 +8,13 @@ from .metadata import MAX_ROWS, table
 
 _TOP = 10
 _FIRST = "scope, name"  # suites come before tasks
+_INTERVAL = """printf('%.4g to %.4g', ci_low, ci_high) as "95% interval\""""
 _QUERIES = {
-    "leaderboard": f"""select name as "task or suite", rank, system, metric, value, ci_low, ci_high, n_items, coverage
+    "leaderboard": f"""select name as "task or suite", rank, system, metric, value, {_INTERVAL}
         from leaderboard where rank <= {_TOP} order by {_FIRST}, rank, system""",
     "pareto_frontier": f"""select name as "task or suite", system, quality, cost_usd, latency_s
         from pareto_frontier where on_frontier order by {_FIRST}, quality desc, system""",
-    "scores_by_step": f"""select name as "task or suite", model, step, value, ci_low, ci_high from scores_by_step
+    "scores_by_step": f"""select name as "task or suite", model, step, value, {_INTERVAL} from scores_by_step
         qualify row_number() over (partition by scope, name, model order by step desc) <= {_TOP}
         order by {_FIRST}, model, step""",
 }

@@ -1,5 +1,7 @@
 """Failures that the user can mend. The command line prints them without a traceback."""
 
+import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
@@ -26,6 +28,18 @@ class BlockedError(UserError):
     """A check stands in the way of publishing."""
 
     exit_code = 1
+
+
+DISK_FULL = "The disk is full. Free some space and run the command again; nothing stored is lost."
+# In the words of the system, which DuckDB and Arrow pass on, and of SQLite.
+_DISK_FULL_SIGNS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Also where a library has wrapped the error in its own."""
+    if error is None:
+        return False
+    return any(sign in str(error) for sign in _DISK_FULL_SIGNS) or is_disk_full(error.__cause__ or error.__context__)
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -1,7 +1,5 @@
 """Ingests what lands in the watched folders, once it is whole. Files stay where they are."""
 
-import errno
-import os
 import stat
 import time
 from dataclasses import dataclass, field
@@ -10,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eval_platform.automation.state import files_below, recall, remember, signature, state_path
 from eval_platform.config.model import Config
-from eval_platform.errors import InputError, UserError
+from eval_platform.errors import InputError, UserError, is_disk_full
 from eval_platform.hashing import code_digest, digest
 from eval_platform.project import Project
 
@@ -142,7 +140,7 @@ def _ingest(project: Project, logs: "list[Log]") -> "Ingested":
     try:
         return ingest_logs(project, logs, ReadOptions(), revives_purged=False)
     except Exception as error:
-        if isinstance(error, UserError | OSError) or os.strerror(errno.ENOSPC) in str(error):
+        if isinstance(error, UserError | OSError) or is_disk_full(error):
             raise  # no fault of the files
         if len(logs) == 1:
             return Ingested(errors=[InputError(logs[0].path, f"its reader broke: {type(error).__name__}: {error}")])

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eval_platform.errors import UserError, suggest
-from eval_platform.hashing import digest, file_digest
+from eval_platform.hashing import digest
 from eval_platform.pipeline.lineages import NamedRun, name_runs
 from eval_platform.pipeline.plan import Plan
 from eval_platform.pipeline.raw import KEPT_ROWS, ensure_arrival_rows
 from eval_platform.store.journal import Arrival, Source
-from eval_platform.store.sources import keep_original
+from eval_platform.store.sources import keeping_original
 
 _MIN_ID_CHARS = 6
 
@@ -82,6 +82,6 @@ def purge(plan: Plan, arrivals: Sequence[Arrival]) -> list[Arrival]:
 def _own_source(plan: Plan, arrival: Arrival) -> Source:
     rows, files = ensure_arrival_rows(plan, arrival), []
     for path in (rows, rows.with_suffix(".json")):
-        files.append([path.name, sha256 := file_digest(path)])
-        keep_original(plan.project.store, path, sha256)
+        with keeping_original(plan.project.store, path, plan.project.scratch()) as sha256:
+            files.append([path.name, sha256])
     return Source(digest(KEPT_ROWS, files), KEPT_ROWS, arrival.source.origin, files, {})

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-_GRACE_S = 5
+_GRACE_S = 10
 
 
 def start_tethered(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":

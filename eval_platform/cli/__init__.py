@@ -1,7 +1,5 @@
 """The command line. Each module of `commands` is one command, and imports what it needs only when it runs."""
 
-import errno
-import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -12,7 +10,7 @@ import click
 
 from eval_platform import __version__
 from eval_platform.cli.options import project_option
-from eval_platform.errors import UserError
+from eval_platform.errors import DISK_FULL, UserError, is_disk_full
 
 _FIRST = ("demo", "init", "ingest", "build", "freeze", "status", "sql", "compare", "gate", "diagnose")
 
@@ -31,13 +29,13 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            _fail(str(error), error.exit_code)
         except BrokenPipeError:
             raise
         except Exception as error:
-            if os.strerror(errno.ENOSPC) in str(error):
-                _fail("The disk is full. Free some space and run the command again; nothing stored is lost.", 1)
+            if is_disk_full(error):
+                _fail(DISK_FULL, 1)
+            if isinstance(error, UserError):
+                _fail(str(error), error.exit_code)
             if isinstance(error, PermissionError):
                 _fail(f"{error.filename}: {error.strerror}.", 2)
             raise

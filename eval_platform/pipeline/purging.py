@@ -1,8 +1,11 @@
 """Erases what is left of purged runs. The journal says what is owed, so the next build ends a purge cut short."""
 
 import shutil
+from dataclasses import replace
 
 from eval_platform.hashing import digest
+from eval_platform.judges.forgetting import forget_text
+from eval_platform.pipeline.lineages import name_runs
 from eval_platform.pipeline.plan import Plan
 from eval_platform.store.files import write_atomically
 from eval_platform.store.sources import original_path, stored_originals
@@ -21,8 +24,11 @@ def finish_purge(plan: Plan) -> None:
     if plan.is_report_stale():
         project.report.unlink(missing_ok=True)
     purged = [journal.arrivals[run_id].run for run_id in journal.purged]
+    # A removed run can be restored, and with it the runs that it was combined into.
+    restorable = name_runs(replace(journal, removed=journal.purged), plan.config, plan.lock)
+    tasks = {run.task for run in plan.runs if run.run_id in journal.purged}
+    forget_text(project, tasks, {run.run_id for run in (*plan.runs, *restorable)} - journal.purged)
     for folder in (
-        *(project.store / "verdicts" / run.run_id for run in purged),
         *(project.derived / "automation" / "evaluations" / digest(run.system) for run in purged),
         *project.derived.glob("dagster/storage/*/compute_logs"),  # what harnesses printed
     ):

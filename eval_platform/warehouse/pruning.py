@@ -9,6 +9,7 @@ from eval_platform.store.files import PARTIAL_SUFFIX
 from eval_platform.warehouse.location import PublishedCopy, copies_folder, current_copy, load_copy
 
 KEPT_COPIES = 3
+_DERIVED = ("published/*", "build/*", "rows/*/*", "verdicts/*", "judged/*", "datasets/*", "ratings/*", "scratch/*")
 
 
 def prune(plan: Plan, *, is_purging: bool = False) -> None:
@@ -31,16 +32,7 @@ def prune(plan: Plan, *, is_purging: bool = False) -> None:
     needed |= {path for task in plan.inputs if (path := plan.dataset_path(task))}
     needed |= {path.with_suffix(".json") for path in needed if path.suffix == ".parquet"}
 
-    for pattern in (
-        "published/*",
-        "build/*",
-        "rows/*/*",
-        "verdicts/*",
-        "judged/*",
-        "datasets/*",
-        "ratings/*",
-        "scratch/*",
-    ):
+    for pattern in _DERIVED:
         for path in project.derived.glob(pattern):
             if path not in needed:
                 _delete(path)

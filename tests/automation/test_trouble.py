@@ -1,9 +1,5 @@
 import csv
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
-import pytest
 
 from eval_platform.automation.once import gather_once
 from eval_platform.automation.trouble import note_failed_build, note_trouble
@@ -12,21 +8,6 @@ from eval_platform.database import connect, parquet
 from eval_platform.pipeline.plan import make_plan
 from tests.automation.training import save_checkpoint, series
 from tests.projects import scored
-
-
-@pytest.fixture
-def hook():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(server.status)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posts, server.status, server.url = [], 200, f"http://127.0.0.1:{server.server_port}/s3cret"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def post(scratch):
