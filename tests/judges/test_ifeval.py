@@ -6,6 +6,7 @@ import pytest
 from eval_platform.config.model import Task
 from eval_platform.judges import ifeval
 from eval_platform.judges.ifeval.instructions import INSTRUCTIONS
+from eval_platform.judges.ifeval.text import count_sentences
 from eval_platform.judges.protocol import Case
 
 ENGLISH = "the weather is fine today and we are going for a walk"
@@ -58,6 +59,18 @@ def test_all_25_instructions_have_an_example():
 def test_instruction(name, arguments, good, bad):
     padded = [{"num_words": None, "keyword": None} | arguments]
     assert [verdict(text, [name], padded).status for text in (good, bad, " ")] == ["success", "wrong", "invalid"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Dr. J. Smith left, e.g. by train. He is back.", 2),
+        ("Solve for x. Then read Roe v. Wade.", 2),
+        ('{"a": "It rains.", "b": "It pours!", "c": "Stay in."}', 3),
+    ],
+)
+def test_sentences(text, expected):
+    assert count_sentences(text) == expected
 
 
 def test_loose_forgives_a_preamble():

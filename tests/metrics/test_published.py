@@ -169,7 +169,7 @@ def project(published, tmp_path_factory):
         scratch.ingest(published / "pairwise" / name)
     scratch.ingest(published / "detection/instances_val2014_fakebbox100_results.json", system="fakebbox100")
     scratch.ingest(published / "detection/voc100_detections.json", system="voc100")
-    return scratch.build()
+    return scratch.build(report=True)
 
 
 @pytest.fixture(scope="module")

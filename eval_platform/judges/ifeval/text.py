@@ -18,10 +18,13 @@ def count_sentences(text: str) -> int:
 
 
 def _ends_sentence(word: str, following: str) -> bool:
-    word = word.rstrip(_CLOSERS)
+    # A quoted sentence also ends where a comma follows its quotation mark, as in JSON.
+    word = (word[:-1] if word.endswith('",') else word).rstrip(_CLOSERS)
     if not word.endswith("."):
         return word.endswith(("?", "!"))
     stem = word[:-1].lstrip("\"'([{*“‘")
+    if len(stem) == 1 and stem.islower() and stem != "v":
+        return following[0].isupper()  # an initial would be a capital
     if stem.endswith(".") or (len(stem) < 10 and _ABBREVIATION.fullmatch(stem)):
         return False
     return not (stem.isdigit() and following[0].islower())
