@@ -81,6 +81,12 @@ class Table:
     """On screen, further rows wait behind a button."""
 
     @property
+    def is_slanted(self) -> bool:
+        """Whether a heat map's headings are too many and too long to stand upright."""
+        titles = [column.title for column in self.columns if column.kind == "heat"]
+        return len(titles) > 8 and max(map(len, titles)) > 8
+
+    @property
     def name_width(self) -> int:
         """From 0 to 3, so that long names get room before figures do."""
         named = [index for index, column in enumerate(self.columns) if column.kind == "name"]

@@ -8,8 +8,8 @@ from eval_platform.report.pairs import pairs_of, sides_of
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.rendering import script_data, size_of
 from eval_platform.report.sampling import Sampler
-from eval_platform.report.tables import slice_label
-from eval_platform.report.wording import count, significant
+from eval_platform.report.tables import failure_kind, slice_label
+from eval_platform.report.wording import count, natural, significant
 
 MOST_TASKS = 60
 MOST_ITEMS = 2_000
@@ -96,7 +96,7 @@ def _entry(
         "total": total,
         "note": " ".join(_notes(len(runs), len(systems), len(with_text))),
         "systems": systems,
-        "items": sorted(items, key=lambda item: (len(item["id"]) * item["id"].isdigit(), item["id"])),
+        "items": sorted(items, key=lambda item: natural(item["id"])),
         "answers": [json.loads(answer) for answer in pool],
     }
 
@@ -127,7 +127,7 @@ def _item(verdict: Row, sources: list[Row]) -> Row:
 
 def _answer(verdict: Row, text: Row | None, shown: Row) -> Row:
     """`kinds` are what the browser filters on. Whatever might quote the item is left out with its text."""
-    kinds = [verdict["status"], verdict["failure_class"], verdict["failure_cause"]]
+    kinds = [verdict["status"], failure_kind(verdict["failure_class"] or ""), verdict["failure_cause"]]
     kinds += ["truncated"] * bool(verdict["is_truncated"]) + ["unresolved"] * (verdict["stage"] == "unresolved")
     if None not in (strict := verdict["strict_score"], recovered := verdict["recovered_score"]):
         kinds += ["recovered"] * (recovered == 1 > strict) + ["doubted"] * (strict == 1 > recovered)

@@ -56,7 +56,7 @@ def summarise(published: Published) -> Summary:
         headline = f"scores {measure.value(best['value'])} on {scope.phrase}"
         lede = "It is the only ranked system there. Ingest another to compare the two on the same items."
         return Summary(extent, best["system"], headline, lede, tiles)
-    headline, lede = _race(published, scope)
+    headline, lede = race(published, scope)
     tiles[1:1] = _lead(published, scope)
     return Summary(extent, best["system"], headline, f"{_elsewhere(published, scope)} {lede}".strip(), tiles)
 
@@ -66,27 +66,21 @@ def _interval(row: Row, ends: str) -> str:
     return "No interval" if row["ci_low"] is None else f"{kind} {ends}"
 
 
-def _rivals(scope: Scope) -> list[str]:
-    """Those that could be first, by the rank intervals, which allow for the leader being picked from many."""
-    return [row["system"] for row in scope.ranked[1:] if row["rank_best"] in (1, None)]
-
-
-def _is_clear(published: Published, scope: Scope) -> bool:
-    lead = published.lead(scope)
-    return not _rivals(scope) and bool(lead) and reading(lead[0]).tone == "good"
-
-
-def _race(published: Published, scope: Scope) -> tuple[str, str]:
-    if tied := [row["system"] for row in scope.ranked[1:] if row["rank"] == 1]:
+def race(published: Published, scope: Scope) -> tuple[str, str]:
+    """A lead is clear only if the rank intervals agree, since they allow for the leader being picked from many."""
+    others, lead = scope.ranked[1:], published.lead(scope)
+    if tied := [row["system"] for row in others if row["rank"] == 1]:
         return f"shares first place on {scope.phrase}", f"It has the same {scope.measure.name} as {listed(tied)}."
-    if _is_clear(published, scope):
-        return (
-            f"leads on {scope.phrase}",
-            "Its lead over every other system is more than chance would give.",
-        )
-    rivals = _rivals(scope) or [scope.ranked[1]["system"]]
-    who = listed(rivals) if len(rivals) <= 2 else f"any of {len(rivals):,} other systems"
-    return f"is ahead on {scope.phrase}, but not clearly", f"On another sample of items, {who} could come first."
+    if not lead or lead[0]["ci_low"] is None:
+        return f"is ahead on {scope.phrase}", "Its lead has no interval, so how sure that is cannot be said."
+    is_ahead = reading(lead[0]).tone == "good"
+    rivals = [row["system"] for row in others if row["rank_best"] == 1]
+    if is_ahead and not rivals:
+        over = "every other system" if all(row["rank_best"] for row in others) else "the runner-up"
+        return f"leads on {scope.phrase}", f"Its lead over {over} is more than chance would give."
+    who = " or ".join(rivals or [others[0]["system"]]) if len(rivals) <= 2 else f"any of {len(rivals):,} others"
+    doubt = f"Allowing for its being picked from {len(scope.ranked):,}," if is_ahead else "On another sample of items,"
+    return f"is ahead on {scope.phrase}, but not clearly", f"{doubt} {who} could come first."
 
 
 def _elsewhere(published: Published, scope: Scope) -> str:

@@ -121,6 +121,11 @@ def slice_label(key: str, value: str) -> str:
     return "" if key == "all" else f"{key} = {value}"
 
 
+def failure_kind(failure_class: str) -> str:
+    """How the item browser names a class. Plain `truncated` is the flag, which a success may have too."""
+    return "truncated failure" if failure_class == "truncated" else failure_class.replace("_", " ")
+
+
 def member_label(row: Row) -> str:
     part = slice_label(row["slice_key"], row["slice_value"])
     return f"{row['task']} [{part}]" if part else str(row["task"])

@@ -1,6 +1,7 @@
 """Numbers and lists as the report writes them."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -102,6 +103,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def listed(names: Sequence[str], most: int = 3) -> str:
     shown = list(names) if len(names) <= most else [*names[: most - 1], count(len(names) - most + 1, "other")]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def natural(name: str) -> list[tuple[float, str]]:
+    """A key that sorts `q2` before `q10`."""
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?)", name)
+    return [(float(part) if index % 2 else 0, part) for index, part in enumerate(parts)]
 
 
 def sentence(identifier: str) -> str:

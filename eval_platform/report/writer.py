@@ -34,7 +34,6 @@ from eval_platform.warehouse.location import PublishedCopy
 SECTIONS = (
     leaderboard,
     frontier,
-    compounds,
     gates,
     comparisons,
     diagnosis,
@@ -46,6 +45,7 @@ SECTIONS = (
     answers,
     families,
     usage,
+    compounds,
     checks,
 )
 # Together they keep the file under 10 MB, with room for the first view of each section, which is always drawn.

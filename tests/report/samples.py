@@ -70,3 +70,45 @@ def checkpoints(scratch, n_systems, n_items=60):
             rows.append({"system": system, "task": "exam", "score": score, **item, **usage})
     scratch.configure({"systems": systems}).ingest(rows)
     return scratch.build(report=True)
+
+
+def oddities(scratch):
+    """Tasks without a score or an interval, a suite of slices, several trials, an ablation and an odd basis."""
+    rng, rows = random.Random(2), []
+    for skill, system in enumerate(["weak", "strong", "ablated", "partial"]):
+        for i in range(20 if system == "partial" else 30):
+            item = {"system": system, "item_id": str(i)}
+            for trial in range(3):
+                graded = {"trial": trial, "score": rng.choice([0, 0.5, 1, skill % 2]), "part": "ab"[i % 2]}
+                rows.append({**item, "task": "graded", **graded})
+            rows.append({**item, "task": "one-repo", "score": int(i < 10 + skill), "repo": "only"})
+            rows.append({**item, "task": "timed", "status": "timeout" if i % 3 else "success", "latency_s": 0})
+            reference = f"the cat number {i} sat on the red mat today"
+            output = reference if rng.random() < 0.3 + 0.5 * (skill % 2) else "a dog sat on the red mat"
+            rows.append({**item, "task": "translate", "output": output, "reference": reference})
+            rows.append({**item, "task": "unranked", "output": "text", "reward": rng.random()})
+            label = {"output": "yes", "reference": "yes" if i % 3 else "no", "confidence": 0.6 + 0.1 * skill}
+            rows.append({**item, "task": "calibrated", **label})
+    tasks = {
+        "one-repo": {"cluster_by": "repo"},
+        "translate": {"metrics": ["bleu"], "primary": "bleu"},
+        "unranked": {"metrics": ["reward"]},
+        "calibrated": {"metrics": ["brier"], "primary": "brier"},
+    }
+    config = {
+        "tasks": tasks,
+        "systems": {"ablated": {"ablation": True}},
+        "suites": {"parts": {"weights": {"graded[part=a]": 3, "graded[part=b]": 1, "timed": 1}}},
+        "gates": {
+            "floor": {"task": "graded", "floors": {"graded": 0.1}},
+            "lower": {"task": "calibrated", "baseline": "weak", "margin": 0.01},
+            "absent": {"suite": "parts", "baseline": "nobody", "margin": 0.1},
+        },
+        "comparisons": {"baselines": ["weak", "partial"]},
+    }
+    assert scratch.configure(config).cli("freeze").exit_code == 0
+    for task in dict.fromkeys(row["task"] for row in rows):
+        scratch.ingest([row for row in rows if row["task"] == task])
+    scratch.build(report=True)
+    assert scratch.cli("gate", "absent", "strong").exit_code == 4
+    return scratch

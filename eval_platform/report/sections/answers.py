@@ -13,6 +13,7 @@ from eval_platform.report.tables import (
     Field,
     difference,
     estimate,
+    failure_kind,
     method_note,
     name,
     number,
@@ -92,7 +93,8 @@ def _recovered(task: str, rows: list[Row]) -> Table:
     ]
     note = (
         f"The hollow dot is the strict score, from {'the log' if rows[0]['strict_from'] == 'log' else 'exact match'}. "
-        "Merely containing the reference accepts many wrong answers, so that figure is only for screening."
+        "Merely containing the reference accepts many wrong answers, so that figure is only for screening. "
+        "Open a count for examples."
     )
     if any(row["n_doubted"] for row in rows):
         note += " Doubted answers were accepted by the log and not by the rules."
@@ -106,7 +108,7 @@ def _failures(published: Published, task: str, failures: list[Row]) -> Table:
         counts = {f"n_{kind}": sum(r["n_trials"] for r in own if kind == r["failure_class"]) for kind in COLOURS}
         counts |= {cause: sum(r["n_trials"] for r in own if cause == r["failure_cause"]) for cause in causes}
         rows.append(counts | {"system": system, "total": sum(row["n_trials"] for row in own)})
-    fields = [SYSTEM, *stacked(rows, {f"n_{kind}": colour for kind, colour in COLOURS.items()}, "total")]
+    fields = [SYSTEM, *stacked(rows, COLOURS, "total", failure_kind)]
     fields += [counted(sentence(cause), cause, cause.replace("_", " ")) for cause in causes]
     fields.append(number("Failures", lambda row: whole(row["total"])))
     rows = published.in_order(rows, task)

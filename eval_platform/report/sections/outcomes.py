@@ -1,6 +1,6 @@
 """What became of every assigned trial."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from eval_platform.database import Row
@@ -31,20 +31,19 @@ def counted(title: str, column: str, show: str, swatch: str = "") -> Field:
     )
 
 
-def stacked(rows: Sequence[Row], parts: dict[str, str], total: str) -> list[Field]:
-    """A bar of shares and a count for each part, given as its column and its colour. Absent parts are left out."""
-    present = {column: colour for column, colour in parts.items() if any(row[column] for row in rows)}
+def stacked(rows: Sequence[Row], colours: dict[str, str], total: str, kind: Callable[[str], str] = str) -> list[Field]:
+    """A bar of shares and a count for each part, whose column is `n_<part>`. Absent parts are left out."""
+    present = {part: colour for part, colour in colours.items() if any(row[f"n_{part}"] for row in rows)}
 
     def shares(row: Row) -> Stack:
-        return Stack({colour: row[column] / row[total] for column, colour in present.items() if row[total]})
+        return Stack({colour: row[f"n_{part}"] / row[total] for part, colour in present.items() if row[total]})
 
-    kinds = {column: column.removeprefix("n_").replace("_", " ") for column in present}
-    counts = [counted(sentence(kind), column, kind, present[column]) for column, kind in kinds.items()]
+    counts = [counted(sentence(part), f"n_{part}", kind(part), colour) for part, colour in present.items()]
     return [Field(Column("", "plot"), shares), *counts]
 
 
 def _view(published: Published, task: str, rows: list[Row]) -> Iterator[Block]:
-    fields = [SYSTEM, *stacked(rows, {f"n_{status}": status for status in STATUSES}, "n_trials")]
+    fields = [SYSTEM, *stacked(rows, {status: status for status in STATUSES}, "n_trials")]
     fields.append(number("Trials", lambda row: whole(row["n_trials"])))
     flags = {
         "unresolved": "Unresolved trials are counted as wrong because no stage of the judge settled them.",

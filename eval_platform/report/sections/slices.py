@@ -20,7 +20,7 @@ from eval_platform.report.tables import (
     text,
     with_interval,
 )
-from eval_platform.report.wording import UNKNOWN, count, percent, whole
+from eval_platform.report.wording import UNKNOWN, count, natural, percent, whole
 
 # Up to this many, systems are columns and one table can hold the slices of several keys.
 FEW_SYSTEMS = 8
@@ -90,8 +90,9 @@ def _load(published: Published, task: str, condition: str) -> list[_Slice]:
         select system, task, slice_key, slice_value, metric, is_rate, higher_is_better, value, ci_low, ci_high,
             ci_method, n_items, is_comparable
         from own semi join largest using (slice_key, slice_value)
-        order by slice_key <> 'all', slice_key, try_cast(slice_value as double), slice_value, system"""
+        order by system"""
     )
+    rows.sort(key=lambda row: (row["slice_key"] != "all", row["slice_key"], natural(row["slice_value"])))
     return [
         _Slice(slice_label(key, value) or task, {row["system"]: row for row in own})
         for (key, value), own in grouped(rows, "slice_key", "slice_value").items()

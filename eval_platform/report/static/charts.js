@@ -88,11 +88,15 @@ function drawSeries(series, x, y) {
   return svg("g", { class: `series ${classOf(series)} ${points.length > CROWD ? "crowded" : ""}` }, parts);
 }
 
-// Long names lose what comes before their last `/` or `_`, if that still tells them apart, and else their middle.
+// Long names lose the folders that they share, then all before their last `/` or `_`, then their middle.
 function shortened(labels) {
-  if (labels.every((label) => label.length <= LONGEST_TAG)) return labels;
+  const areShort = (some) => some.every((label) => label.length <= LONGEST_TAG);
+  const folders = labels[0]?.split(/(?<=\/)/).slice(0, -1) ?? [];
+  const shared = folders.map((_, depth) => folders.slice(0, depth + 1).join("")).findLast((start) => labels.every((label) => label.startsWith(start)));
+  const unshared = labels.map((label) => (shared ? `…${label.slice(shared.length)}` : label));
   const ends = labels.map((label) => label.replace(/^.*[/_](?=.*\p{L})/su, "…"));
-  return (new Set(ends).size === new Set(labels).size ? ends : labels).map((label) => {
+  const distinct = new Set(ends).size === new Set(labels).size ? ends : unshared;
+  return ([labels, unshared].find(areShort) ?? distinct).map((label) => {
     const [letters, half] = [[...label], LONGEST_TAG / 2];
     return letters.length > LONGEST_TAG ? [...letters.slice(0, half - 1), "…", ...letters.slice(-half)].join("") : label;
   });

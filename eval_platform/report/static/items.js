@@ -2,8 +2,8 @@
 
 const PAGE = 6;
 const STATUS_TONES = { success: "good", wrong: "bad" };
-// Every wrong trial has one of these classes, so as a badge they would say nothing.
-const PLAIN_KINDS = ["wrong answer", "unclassified"];
+// As a badge, these would only repeat the status or a flag.
+const PLAIN_KINDS = ["wrong answer", "unclassified", "truncated failure"];
 
 const scoreChange = (answer, other) => (answer?.score == null || other?.score == null ? 0 : answer.score - other.score);
 const PAIRED_FILTERS = {
@@ -27,14 +27,13 @@ function describeItem(item, taskName) {
 
 function describeAnswer(system, answer) {
   const [status, ...kinds] = answer?.kinds ?? ["not run"];
-  const badges = kinds.filter((kind) => !PLAIN_KINDS.includes(kind)).map((kind) => html("span", { class: "badge" }, kind));
-  badges.push(html("span", { class: `badge ${STATUS_TONES[status] ?? "warn"}` }, status));
+  const tags = kinds.filter((kind) => !PLAIN_KINDS.includes(kind)).map((kind) => html("span", { class: "badge" }, kind));
   return html(
     "div",
     {},
-    html("p", { class: "head" }, html("span", {}, system), html("span", { class: "badges" }, badges)),
+    html("p", { class: "head" }, html("span", {}, system), html("span", { class: `badge ${STATUS_TONES[status] ?? "warn"}` }, status)),
     answer?.output && words(answer.output),
-    answer?.note && html("p", { class: "note" }, answer.note),
+    (answer?.note || tags.length) && html("p", { class: "note" }, tags, answer.note),
   );
 }
 

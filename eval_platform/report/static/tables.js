@@ -1,7 +1,8 @@
-// Folding and filtering of long tables, and arrow keys in heat maps.
+// Folding and filtering of long tables, and arrow keys among their links.
 
 // Hiding only a row or two would cost more than it saves.
 const FOLD_SLACK = 5;
+const MOST_TAB_STOPS = 8;
 
 function makeFoldable(figure) {
   const rows = [...figure.querySelector("tbody").rows];
@@ -16,6 +17,8 @@ function makeFoldable(figure) {
       const isShown = wanted ? row.textContent.toLowerCase().includes(wanted) : isOpen || index < limit;
       row.classList.toggle("folded", !isShown);
     });
+    // The table's one stop for the Tab key must be in sight.
+    figure.querySelector("tr:not(.folded) td a")?.setAttribute("tabindex", 0);
     button.textContent = isOpen ? `Show the first ${limit}` : `Show all ${rows.length}`;
     button.setAttribute("aria-expanded", isOpen);
   };
@@ -44,7 +47,7 @@ function neighbourInTable(link, across, down) {
 function setUpTables() {
   for (const figure of all("figure.table")) {
     makeFoldable(figure);
-    const links = all("td.heat a", figure);
-    if (links.length) rove(figure, links, neighbourInTable);
+    const links = all("td a", figure);
+    if (links.length > MOST_TAB_STOPS) rove(figure, links, neighbourInTable);
   }
 }

@@ -1,0 +1,140 @@
+"""The report in headless Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.projects import Scratch
+from tests.report import samples
+from tests.report.samples import HOSTILE, NEW, OLD, PRIVATE
+
+pytestmark = pytest.mark.slow
+
+PHONE = {"viewport": {"width": 375, "height": 800}}
+# Presses every control, and gives back whatever then shows that a figure went wrong.
+VISIT_EVERY_VIEW = """() => {
+  document.querySelectorAll("details").forEach((details) => (details.open = true));
+  const faults = new Set();
+  const look = () => {
+    const drawn = [...document.querySelectorAll(".canvas > svg")].map((chart) => chart.outerHTML).join("");
+    (document.querySelector("main").innerText + drawn).match(/\\b(NaN|undefined|None|null|nan|Infinity)\\b/g)?.forEach((word) => faults.add(word));
+    if (document.documentElement.scrollWidth > innerWidth) faults.add("wider than the screen");
+  };
+  for (const button of document.querySelectorAll(".segments button")) (button.click(), look());
+  for (const select of document.querySelectorAll(".control select")) {
+    for (const option of select.options) ((option.selected = true), select.dispatchEvent(new Event("change")), look());
+  }
+  look();
+  return [...faults];
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def open_report(browser):
+    """Fails the test on any console message, script error or request."""
+    faults, pages = [], []
+
+    def opened(scratch, **options):
+        page, address = browser.new_page(**options), scratch.project.report.as_uri()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda request: request.url.startswith((address, "data:")) or faults.append(request.url))
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.mark.parametrize("options", [{}, PHONE, {"color_scheme": "dark"}], ids=["desktop", "phone", "dark"])
+def test_every_view_draws_and_text_stays_text(open_report, pair, options):
+    page = open_report(pair, **options)
+    expect(page.locator("#progress .legend").first).to_have_text(HOSTILE)
+    assert page.evaluate(VISIT_EVERY_VIEW) == []
+    assert page.title() == HOSTILE
+    assert page.locator("img").count() == 0
+    assert page.evaluate("window.hacked") is None
+
+
+def test_a_score_opens_its_items_and_they_can_be_searched(open_report, pair):
+    page = open_report(pair)
+    page.locator("#leaderboard").get_by_role("link", name="40.0%").click()
+    expect(page.locator("#items [name=system]")).to_have_value(OLD)
+    expect(page.locator("#items-count")).to_contain_text("60 of 60")
+    page.locator("#items [name=show]").select_option("recovered")
+    expect(page.locator("#items-count")).to_contain_text("6 of 60")
+    page.locator("#items [name=search]").fill("NUMBER-52")
+    expect(page.locator(".item")).to_have_count(1)
+    expect(page.locator(".item")).to_contain_text("The answer is 152.")
+
+
+def test_a_comparison_opens_its_lost_items_side_by_side(open_report, pair):
+    page = open_report(pair)
+    page.locator("#comparisons tr.strong:visible").get_by_role("link", name="4", exact=True).click()
+    expect(page.locator(".item")).to_have_count(4)
+    _, candidate, baseline = page.locator(".item").first.locator("> div").all_inner_texts()
+    assert (NEW in candidate, "wrong" in candidate, OLD in baseline, "success" in baseline) == (True,) * 4
+
+
+def test_the_keyboard_reaches_switches_charts_and_items(open_report, pair):
+    page = open_report(pair)
+    page.keyboard.press("Tab")
+    expect(page.locator(".skip")).to_be_focused()
+    dots = page.locator("#frontier .canvas a:visible")
+    dots.and_(page.locator("[tabindex='0']")).focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#tooltip")).to_contain_text(NEW)
+    page.keyboard.press("Enter")
+    expect(page.locator("#items-title")).to_be_focused()
+    expect(page.locator("#items [name=system]")).to_have_value(NEW)
+    page.locator("#leaderboard").get_by_role("button", name=PRIVATE).press("Enter")
+    expect(page.locator("#outcomes").get_by_role("button", name=PRIVATE)).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#leaderboard").get_by_role("link", name="52.5%")).to_be_visible()
+
+
+def test_print_is_light_and_has_no_controls(open_report, pair):
+    page = open_report(pair, color_scheme="dark")
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(background) == "rgb(18, 20, 24)"
+    page.emulate_media(media="print")
+    assert page.evaluate(background) == "rgb(255, 255, 255)"
+    expect(page.locator("nav:visible, button:visible, select:visible")).to_have_count(0)
+    expect(page.locator("#frontier .canvas > svg:visible")).to_have_count(1)
+
+
+def test_without_scripts_every_table_is_there(open_report, pair):
+    page = open_report(pair, java_script_enabled=False)
+    assert page.locator("#leaderboard table:visible").count() == 2
+
+
+def test_two_hundred_systems_fold_and_filter(open_report, tmp_path):
+    page = open_report(samples.checkpoints(Scratch(tmp_path), 200))
+    rows = page.locator("#leaderboard tbody tr:visible")
+    expect(rows).to_have_count(12)
+    page.locator("#leaderboard").get_by_label("Filter rows").fill("模型-a/")
+    expect(rows).to_have_count(50)
+    page.locator("#leaderboard").get_by_role("button", name="Show all 200").click()
+    expect(rows).to_have_count(200)
+    expect(page.locator("#progress .canvas a")).to_have_count(200)
+    assert page.evaluate(VISIT_EVERY_VIEW) == []
+
+
+def test_odd_tasks_and_gates_draw(open_report, tmp_path):
+    page = open_report(samples.oddities(Scratch(tmp_path)))
+    expect(page.locator(".tile", has_text="Gate: absent")).to_contain_text("Invalid")
+    expect(page.locator("#leaderboard tr:visible", has_text="ablated")).to_contain_text("An ablation")
+    assert page.evaluate(VISIT_EVERY_VIEW) == []
+
+
+def test_a_project_without_results_says_so(open_report, scratch):
+    expect(open_report(scratch.configure({}).build(report=True)).locator("h1")).to_have_text("No system is ranked yet")
