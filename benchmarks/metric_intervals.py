@@ -6,6 +6,7 @@ python benchmarks/metric_intervals.py coverage [--repeats N]
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -16,8 +17,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 from eval_platform.metrics import registry
 from eval_platform.metrics.intervals import Statistics, interval, paired_interval
 from eval_platform.metrics.protocol import JudgedTrial, Run
+from eval_platform.metrics.ratings import ratings
 from eval_platform.stats.bootstrap import RESAMPLES
-from eval_platform.stats.sums import MAY_UNDERCOVER
+from eval_platform.stats.sums import MAY_UNDERCOVER, Interval
 
 LEAST_SPEED_UP = 20
 LEAST_COVERAGE = 0.93
@@ -127,11 +129,39 @@ def coverage(repeats: int) -> bool:
                 covers = (one.low <= before <= one.high, paired.low <= after - before <= paired.high)
                 results.append((*covers, MAY_UNDERCOVER in one.method))
         covered, paired_covered, flagged = np.mean(results, axis=0)
-        margin = 2 * np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / len(results))
-        holds &= min(covered, paired_covered) >= LEAST_COVERAGE - margin or flagged > 0.9
+        holds &= min(covered, paired_covered) >= LEAST_COVERAGE - margin(len(results)) or flagged > 0.9
         figures = f"{covered:9.1%}{paired_covered:8.1%}{flagged:9.0%}"
         print(f"{metric:19}{name:17}{n:6}{n_clusters or '':>9}{figures}", flush=True)
     return holds
+
+
+def rating_coverage(repeats: int) -> bool:
+    """Six systems meet once on each prompt, and each does better on some prompts than on others."""
+    names, source, holds = "abcdef", np.random.default_rng(0), True
+    first, second = np.triu_indices(len(names), 1)
+
+    def rated(n_prompts: int) -> list[Interval]:
+        skill = np.linspace(-1, 1, len(names)) + source.normal(size=(n_prompts, len(names)))
+        wins = source.random((n_prompts, len(first))) < special.expit(skill[:, first] - skill[:, second])
+        votes = defaultdict(list)
+        for (prompt, pair), won in np.ndenumerate(wins):
+            trial = JudgedTrial(str(prompt), score=float(won), fields={"opponent": names[second[pair]]})
+            votes[names[first[pair]]].append(trial)
+        statistics = {name: statistics_of("bradley_terry", trials) for name, trials in votes.items()}
+        return [rating.interval for rating in ratings("bradley_terry", statistics)]
+
+    truths = [own.value for own in rated(POPULATION // 10)]
+    for n in (13, 50):
+        pairs = [pair for _ in range(repeats) for pair in zip(truths, rated(n), strict=True)]
+        covered = np.mean([own.low <= truth <= own.high for truth, own in pairs])
+        flagged = np.mean([own.is_approximate for _, own in pairs])
+        holds &= covered >= LEAST_COVERAGE - margin(repeats) or flagged > 0.9
+        print(f"{'bradley_terry':19}{'6 systems':17}{n * len(first):6}{n:9}{covered:9.1%}{'':8}{flagged:9.0%}")
+    return holds
+
+
+def margin(repeats: int) -> float:
+    return 2 * np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / repeats)
 
 
 if __name__ == "__main__":
@@ -139,4 +169,6 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=["speed", "coverage"])
     parser.add_argument("--repeats", type=int, default=300)
     arguments = parser.parse_args()
-    raise SystemExit(not (speed() if arguments.part == "speed" else coverage(arguments.repeats)))
+    raise SystemExit(
+        not (speed() if arguments.part == "speed" else coverage(arguments.repeats) & rating_coverage(arguments.repeats))
+    )

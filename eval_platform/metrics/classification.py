@@ -13,7 +13,7 @@ from eval_platform.metrics.thresholds import thresholded
 from eval_platform.stats.bootstrap import Formula
 from eval_platform.stats.sums import Floats
 
-NO_CLASS = "(none)"
+NO_CLASS = "(no class)"
 # Fewer items of a class than this, and an average over classes covered less than 93% in simulation.
 FEWEST_PER_CLASS = 5
 _EMPTY = {"zero": 0.0, "one": 1.0, "skip": np.nan}

@@ -21,7 +21,7 @@ _AREAS = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "larg
 _THRESHOLDS = {"50": slice(0, 1), "75": slice(5, 6)}
 _RECALLS = np.linspace(0, 1, 101)
 _MOST_DETECTIONS = 100
-# With fewer objects than this in some class, the interval of a mean over classes covered less than 93% in simulation.
+# AP is biased upwards on few objects, so a class with fewer than this flags the interval.
 FEWEST_PER_CLASS = 20
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eval_platform.database import Row, connect, literal, records
-from eval_platform.hashing import digest
+from eval_platform.hashing import code_digest, digest
 from eval_platform.metrics import RATINGS
 from eval_platform.pipeline.ledger import Entry, Ledger
 from eval_platform.scoring.estimates import ESTIMATE_COLUMNS, Stored, interval_row, load_stored
@@ -25,7 +25,7 @@ def ensure_ratings(ledger: Ledger) -> Iterator[Path]:
             if not rated:
                 continue
             keys = sorted(ledger.files(entry).judged_key for entry in rated)
-            path = ledger.plan.project.derived / "ratings" / f"{digest(name, keys)}.parquet"
+            path = ledger.plan.project.derived / "ratings" / f"{digest(name, keys, code_digest('pipeline'))}.parquet"
             if not path.exists():
                 _write(ledger, task, name, rated, path)
             yield path

@@ -39,7 +39,10 @@ def measure_named(scope: Scope) -> list[Result]:
     results = []
     for name, job in jobs.items():
         try:
+            n_failed = len(run.failed_calls)
             results.append(job())
+            if name == facts.primary and len(run.failed_calls) > n_failed:
+                _require_coverage(scope, results[-1], run.failed_calls[-1])
         except UserError as error:
             is_passing = isinstance(error, UnavailableError) or not isinstance(error, MetricError) or run.failed_calls
             scope.should_retry |= bool(is_passing)
@@ -49,8 +52,8 @@ def measure_named(scope: Scope) -> list[Result]:
     if run.failed_calls:
         scope.should_retry = True
         facts.notices.append(
-            f"{len(run.failed_calls)} calls to the judge model failed ({run.failed_calls[-1]}), so some metrics lack "
-            "those trials. The next build tries them again."
+            f"The judge model failed on {len(run.failed_calls)} of the metrics' calls ({run.failed_calls[-1]}), "
+            "so those trials have no value. The next build tries them again."
         )
     for result in results:
         metric = result.metric
@@ -58,6 +61,16 @@ def measure_named(scope: Scope) -> list[Result]:
             MetricFacts(metric.name, metric.is_rate, metric.higher_is_better, bool(result.means), result.signature)
         )
     return results
+
+
+def _require_coverage(scope: Scope, result: Result, error: str) -> None:
+    """An outage of the judge model must not decide a rank or a gate."""
+    coverage = sum(mean.n_trials for mean in result.means.values()) / (scope.facts.n_trials or 1)
+    if coverage < (least := scope.config.min_coverage_of(scope.task_name)):
+        raise UnavailableError(
+            f"{result.metric.name} covers {coverage:.2%} of the trials, below min_coverage {least:g}, "
+            f"since the judge model failed: {error}"
+        )
 
 
 def _settle_thresholds(scope: Scope, run: Run) -> bool:

@@ -10,10 +10,13 @@ from pytest import approx  # noqa: PT013
 from eval_platform.config.lock import load_lock
 from eval_platform.database import connect, fetch, parquet
 from eval_platform.errors import BlockedError
+from eval_platform.judges.model.client import ModelClient, Reply
 from eval_platform.pipeline.freezing import freeze
+from eval_platform.pipeline.ratings import ensure_ratings
 from tests.projects import Scratch, scored
 
 HARNESS_LOGS = Path(__file__).parents[1] / "harness_logs/fixtures"
+MODEL = {"base_url": "http://127.0.0.1:1/v1", "model": "m", "input_usd_per_million": 0, "output_usd_per_million": 0}
 VALIDATION = [(0.9, 1), (0.8, 1), (0.7, 0), (0.6, 1), (0.4, 0), (0.35, 0), (0.3, 0), (0.2, 1), (0.1, 0)]
 TEST = [(0.6, 1), (0.59, 1), (0.7, 0), (0.1, 0)]
 OWN_METRICS = """
@@ -248,18 +251,38 @@ def test_editing_a_function_measures_again(scratch):
 
 
 def test_a_failed_judge_call_is_tried_again(scratch, monkeypatch):
-    from eval_platform.judges.model.client import ModelClient, Reply
-
     def ask(self, instructions, rows, form):
         return [Reply(None, "503") if "outage" in json.dumps(row) else Reply(form(reason="", grade=5)) for row in rows]
 
     monkeypatch.setattr(ModelClient, "ask", ask)
-    model = {"base_url": "http://127.0.0.1:1/v1", "model": "m", "input_usd_per_million": 0, "output_usd_per_million": 0}
-    scratch.configure({"judge_model": model, "tasks": {"qa": {"metrics": ["answer_relevancy"]}}})
+    scratch.configure({"judge_model": MODEL, "tasks": {"qa": {"metrics": ["answer_relevancy"]}}})
     scratch.ingest([{"system": "a", "task": "qa", "item_id": o, "input": "?", "output": o} for o in ("ok", "outage")])
     ledger = scratch.audit()
     assert ledger.files(ledger.published[0]).retry_marker.exists()
-    assert "1 calls to the judge model failed (503)" in ledger.published[0].facts.notices[0]
+    assert "failed on 1 of the metrics' calls (503)" in ledger.published[0].facts.notices[0]
+    scratch.configure({"judge_model": MODEL, "tasks": {"qa": {"primary": "answer_relevancy"}}})
+    assert "answer_relevancy covers 50.00% of the trials" in entry_of(scratch).reason
+
+
+def test_the_pairwise_judges_verdicts_become_ratings(scratch, monkeypatch):
+    def prefer_longer(self, instructions, rows, form, **_):
+        winners = ["first" if len(row["first"]) > len(row["second"]) else "second" for row in rows]
+        return [Reply(form(reason="", winner=winner)) for winner in winners]
+
+    monkeypatch.setattr(ModelClient, "ask", prefer_longer)
+    scratch.configure({"judge_model": MODEL, "tasks": {"chat": {"judge": "pairwise", "versus": "old"}}})
+    outputs = {"old": ["bb"] * 4, "new": ["aaa", "aaa", "aaa", "a"]}
+    scratch.ingest(
+        [
+            {"system": system, "task": "chat", "item_id": n, "input": f"q{n}", "output": output}
+            for system, own in outputs.items()
+            for n, output in enumerate(own)
+        ]
+    )
+    (path,) = ensure_ratings(scratch.audit())
+    with connect() as db:
+        strengths = dict(db.execute(f"select system, value from {parquet(path)}").fetchall())
+    assert strengths == approx({"new": 0.75, "old": 0.25})
 
 
 def test_a_harnesss_corpus_metrics_are_kept_under_its_names(scratch):

@@ -62,8 +62,8 @@ def section(published: Published) -> Section:
 
 def _view(published: Published, task: str, rows: list[Row]) -> Iterator[Block]:
     systems = list(grouped(published.in_order(rows, task), "system"))
-    yield from _values([row for row in rows if row["metric"] not in _RATINGS], systems)
     yield from _ratings(published, task)
+    yield from _values([row for row in rows if row["metric"] not in _RATINGS], systems)
     yield from _pass_rates(rows, systems)
     yield from _seeds(published, task)
     yield from curve_blocks(published, task, systems)
