@@ -2,9 +2,9 @@
 
 import dagster as dg
 
-from eval_platform.pipeline.audit import raise_if_blocked
 from eval_platform.pipeline.plan import Plan
-from eval_platform.warehouse.marts import ensure_landed
+from eval_platform.publishing.audit import raise_if_blocked
+from eval_platform.publishing.marts import ensure_landed
 
 from .activity import fail_killed_runs
 from .definitions import defs

@@ -11,7 +11,7 @@ from eval_platform.checks.registry import all_checks
 from eval_platform.pipeline.ledger import CheckResult
 from eval_platform.pipeline.plan import Plan
 from eval_platform.progress import report_progress
-from eval_platform.warehouse.marts import ensure_landed
+from eval_platform.publishing.marts import ensure_landed
 
 from .metadata import check_result
 from .partitions import partition_key, sync_partitions, systems

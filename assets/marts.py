@@ -10,8 +10,8 @@ from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings, dbt_
 
 from eval_platform.database import connect
 from eval_platform.progress import report_progress
+from eval_platform.publishing.marts import Built, ensure_built
 from eval_platform.warehouse.dbt_runner import DATABASE, manifest
-from eval_platform.warehouse.marts import Built, ensure_built
 
 from .columns import column_metadata
 from .previews import previews

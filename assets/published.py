@@ -7,8 +7,8 @@ import dagster as dg
 
 from eval_platform.automation.services import REPORT_URL_VARIABLE
 from eval_platform.decisions.checks import DESCRIPTIONS, gate_checks
-from eval_platform.pipeline.outputs import ensure_published, ensure_report
 from eval_platform.progress import report_progress
+from eval_platform.publishing.outputs import ensure_published, ensure_report
 from eval_platform.warehouse.reading import open_warehouse
 
 from .marts import marts

@@ -14,11 +14,11 @@ import tempfile
 from pathlib import Path
 
 from eval_platform.database import connect, literal
-from eval_platform.pipeline.freezing import freeze
 from eval_platform.pipeline.ingest import ingest_paths
-from eval_platform.pipeline.outputs import ensure_published
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.project import Project
+from eval_platform.publishing.freezing import freeze
+from eval_platform.publishing.outputs import ensure_published
 from eval_platform.readers.protocol import ReadOptions
 
 COMMAND = Path(sys.executable).with_name("eval-platform")

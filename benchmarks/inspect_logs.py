@@ -21,9 +21,9 @@ import orjson
 
 from eval_platform.database import fetch
 from eval_platform.pipeline.ingest import ingest_paths
-from eval_platform.pipeline.outputs import ensure_published
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.project import Project
+from eval_platform.publishing.outputs import ensure_published
 from eval_platform.readers.inspect_ai import InspectReader
 from eval_platform.readers.inspect_ai.archive import open_archive
 from eval_platform.readers.protocol import Log, ReadOptions

@@ -8,11 +8,11 @@ from click.testing import CliRunner
 
 from eval_platform.cli import main
 from eval_platform.database import connect, fetch, parquet
-from eval_platform.pipeline.audit import audit
 from eval_platform.pipeline.ingest import ingest_paths
-from eval_platform.pipeline.outputs import ensure_published, ensure_report
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.project import Project
+from eval_platform.publishing.audit import audit
+from eval_platform.publishing.outputs import ensure_published, ensure_report
 from eval_platform.readers.protocol import ReadOptions
 from eval_platform.warehouse.reading import open_warehouse
 

@@ -3,7 +3,7 @@
 import textwrap
 
 from eval_platform.decisions.cards import heading, notes
-from eval_platform.decisions.gating import Outcome
+from eval_platform.publishing.gating import Outcome
 
 WIDTH = 110
 

@@ -9,7 +9,6 @@ from typing import TypedDict
 
 import numpy as np
 
-from eval_platform.checks.suites import sound_suites
 from eval_platform.compounds.outputs import Outputs, TaskItems, load_items, load_outputs
 from eval_platform.compounds.policy import Flags, Integers
 from eval_platform.compounds.replay import Replayed, UnreplayableError, replay, systems_to_read
@@ -18,6 +17,7 @@ from eval_platform.config.model import Frontier, Member
 from eval_platform.database import Row, connect
 from eval_platform.errors import suggest
 from eval_platform.pipeline.ledger import Entry, Ledger
+from eval_platform.pipeline.suites import suite_faults
 from eval_platform.stats.paired import pair_sums, paired_suite_difference
 from eval_platform.stats.suites import suite_interval
 from eval_platform.stats.sums import Floats, sums_of
@@ -58,8 +58,7 @@ def simulate(ledger: Ledger, name: str) -> Simulated:
     if not entries:
         return {"rows": [], "problems": ["Its systems have no task in common."]}
     suites = {suite: own.members for suite, own in config.suites.items() if all(m.task in chosen for m in own.members)}
-    unsound = {result.subject for result in sound_suites(ledger) if not result.passed}
-    suites = {suite: members for suite, members in suites.items() if suite not in unsound}
+    suites = {suite: own for suite, own in suites.items() if not any(suite_faults(ledger, config.suites[suite]))}
     members = [(ledger.files(entry).judged_key, entry.is_comparable) for entry in entries]
     inputs = (name, compound.model_dump(), suites, config.frontier.model_dump(), members)
     return remembered(ledger.files(entries[0]).judged, inputs, partial(_simulate, ledger, name, chosen, suites))

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from eval_platform.config.base import Section
+from eval_platform.stats.multiplicity import Correction
 
-Correction = Literal["holm", "bonferroni", "benjamini-hochberg", "none"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Budget = Literal[
     "cost_usd",

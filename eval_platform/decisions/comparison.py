@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -15,11 +15,9 @@ from eval_platform.decisions.pairing import Items, Side
 from eval_platform.decisions.same_questions import Renumbered, aligned
 from eval_platform.errors import UserError, suggest
 from eval_platform.scoring.facts import MetricFacts
+from eval_platform.stats.multiplicity import Correction
 from eval_platform.stats.paired import weighted_sum
 from eval_platform.statuses import GAPS, STATUSES
-
-if TYPE_CHECKING:
-    from eval_platform.config.gates import Correction
 
 USAGE = ("cost_usd", "latency_s")
 _DESCRIPTORS = {
@@ -72,7 +70,7 @@ def compare(
     name: str,
     *,
     metric: str | None = None,
-    correction: "Correction" = "holm",
+    correction: Correction = "holm",
 ) -> Comparison:
     """Candidate less baseline on the primary metric, or on `metric`. Raises `UserError` if nothing can be paired."""
     parts, is_suite = catalog.parts(scope, name), scope == "suite"

@@ -10,7 +10,7 @@ from eval_platform.decisions.catalog import ALL, Judged, Part
 from eval_platform.decisions.pairing import Items, Pairing, Side, pair_items
 from eval_platform.decisions.ratings import rating_difference
 from eval_platform.scoring.facts import MetricFacts
-from eval_platform.stats.multiplicity import adjusted
+from eval_platform.stats.multiplicity import Correction, adjusted
 from eval_platform.stats.paired import (
     Difference,
     PairSums,
@@ -23,7 +23,6 @@ from eval_platform.stats.power import minimum_detectable_effect
 from eval_platform.stats.quantiles import ALPHA, Z
 
 if TYPE_CHECKING:
-    from eval_platform.config.gates import Correction
     from eval_platform.metrics.intervals import Statistics
     from eval_platform.stats import bootstrap
 
@@ -122,7 +121,7 @@ class Differences:
         whole = weighted_effect(effects, [member.part.weight for member in members]) if is_suite else effects[0]
         return replace(whole, slice_key=ALL, slice_value=ALL, p_adjusted=whole.difference.p_value)
 
-    def by_slice(self, members: Sequence[Matched], is_suite: bool, correction: "Correction") -> list[Effect]:
+    def by_slice(self, members: Sequence[Matched], is_suite: bool, correction: Correction) -> list[Effect]:
         """One family of tests: a task's slices, or a suite's members and the slices of its whole tasks."""
         effects = []
         for member in members:

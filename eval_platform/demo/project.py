@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from eval_platform.errors import UserError
-from eval_platform.pipeline.freezing import freeze
 from eval_platform.pipeline.ingest import ingest_paths
 from eval_platform.project import Project
+from eval_platform.publishing.freezing import freeze
 from eval_platform.readers.protocol import ReadOptions
 from eval_platform.store.files import write_atomically
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from eval_platform.hashing import digest
+from eval_platform.judges.fields import decoded
 from eval_platform.metrics.formulas import split_name
-from eval_platform.metrics.protocol import JudgedTrial, Measured, MetricError, Run, decoded, listed, number
+from eval_platform.metrics.protocol import JudgedTrial, Measured, MetricError, Run, listed, number
 
 # The IFEval judge's name for its verdicts per instruction, and lm-eval's.
 _INSTRUCTION_VERDICTS = ("instruction_strict", "inst_level_strict_acc")

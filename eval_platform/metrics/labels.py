@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from eval_platform.errors import suggest
-from eval_platform.metrics.protocol import JudgedTrial, MetricError, Run, decoded, number
+from eval_platform.judges.fields import decoded
+from eval_platform.metrics.protocol import JudgedTrial, MetricError, Run, number
 
 LabelSet = frozenset[str]
 _BINARY = (("1", "0"), ("true", "false"), ("yes", "no"), ("positive", "negative"), ("1", "-1"))

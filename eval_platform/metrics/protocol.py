@@ -4,7 +4,6 @@ A family is a module with `measure(name, run)`. If some of its metrics are not m
 `formula(settings, keys)`, which finishes them from sums, knowing only their signature.
 """
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -18,6 +17,7 @@ from urllib.parse import unquote
 from eval_platform.config.metrics import FrozenThresholds
 from eval_platform.config.model import Config, Task
 from eval_platform.errors import UserError
+from eval_platform.judges.fields import decoded
 from eval_platform.statuses import GAPS, Status
 
 if TYPE_CHECKING:
@@ -185,15 +185,6 @@ class Run:
 def _plain(name: str) -> str:
     """`Relevant IDs` is `relevant_ids`."""
     return re.sub(r"[\s_-]", "", name.lower())
-
-
-def decoded(value: Any) -> Any:
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-    return None if value == "" or (isinstance(value, float) and math.isnan(value)) else value
 
 
 def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eval_platform.metrics.protocol import MetricError, decoded, listed
+from eval_platform.judges.fields import decoded
+from eval_platform.metrics.protocol import MetricError, listed
 
 _ARGUMENT_KEYS = ("arguments", "kwargs", "args", "input")
 _ERROR_REPLY = re.compile(r"\s*error\b", re.IGNORECASE)

@@ -1,1 +1,1 @@
-"""The steps from logs to a published warehouse, as plain functions. The assets only connect them."""
+"""From logs to scored runs: ingest, what is stale, and the ledger of every run's state."""

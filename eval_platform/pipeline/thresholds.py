@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from eval_platform.clock import now
 from eval_platform.config.lock import Lock
 from eval_platform.config.metrics import FrozenThresholds
-from eval_platform.pipeline.ledger import Entry
+from eval_platform.pipeline.ledger import Entry, Ledger
 from eval_platform.pipeline.plan import Plan
 
 
@@ -15,13 +15,10 @@ def is_frozen(plan: Plan, entry: Entry) -> bool:
     return rule == "fixed" or rule in plan.lock.thresholds.get(entry.run.task, {}).get(entry.run.system, {})
 
 
-def freeze_thresholds(plan: Plan, lock: Lock) -> Iterator[str]:
+def freeze_thresholds(ledger: Ledger, lock: Lock) -> Iterator[str]:
     """Add each published run's thresholds to `lock`, and say so. Those that it holds already never change."""
-    if not any(task.classes.threshold for task in plan.config.tasks.values()):
-        return
-    from eval_platform.pipeline.audit import audit
-
-    for entry in audit(plan).published:
+    plan = ledger.plan
+    for entry in ledger.published:
         if entry.facts.thresholds and not is_frozen(plan, entry):
             task, system = entry.run.task, entry.run.system
             rule = plan.config.task(task).classes.threshold_rule

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import Literal
 
-if TYPE_CHECKING:
-    from eval_platform.config.gates import Correction
+Correction = Literal["holm", "bonferroni", "benjamini-hochberg", "none"]
 
 
-def adjusted(p_values: Sequence[float | None], correction: "Correction" = "holm") -> list[float | None]:
+def adjusted(p_values: Sequence[float | None], correction: Correction = "holm") -> list[float | None]:
     """Adjusted p-values, in the order given. A test that could not be made is None and does not count."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     count, ascending = len(ranked), [p for p, _ in ranked]

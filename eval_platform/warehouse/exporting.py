@@ -10,7 +10,7 @@ from eval_platform.errors import InputError, UserError, suggest
 from eval_platform.progress import report_progress
 from eval_platform.project import Project
 from eval_platform.spreadsheets import safe_cell_sql
-from eval_platform.warehouse.publishing import MACROS, attach_new
+from eval_platform.warehouse.copies import MACROS, attach_new
 from eval_platform.warehouse.reading import published_copy, table_names
 
 Form = Literal["duckdb", "parquet", "csv"]

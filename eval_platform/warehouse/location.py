@@ -3,13 +3,11 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eval_platform.hashing import folder_digest
 from eval_platform.project import Project
-
-if TYPE_CHECKING:
-    from eval_platform.config.gates import Correction
+from eval_platform.stats.multiplicity import Correction
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has it inside the package, and a checkout beside it.
@@ -31,7 +29,7 @@ class PublishedCopy:
     """By run id, for each run that was a candidate. A run whose key differs now has changed since."""
     files: dict[str, dict[str, Any]]
     """For each view in schema `files`: its `paths`, relative to the derived folder, and its `columns`."""
-    correction: "Correction" = "holm"
+    correction: Correction = "holm"
     """How its slice alarms are corrected."""
 
     @property

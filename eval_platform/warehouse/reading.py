@@ -16,7 +16,7 @@ def follow_move(project: Project) -> PublishedCopy | None:
     """The published copy, with its views pointed at where the project lies now."""
     copy = current_copy(project)
     if copy is not None and copy.root != str(project.root):
-        from eval_platform.warehouse.publishing import repoint
+        from eval_platform.warehouse.copies import repoint
 
         return repoint(project)
     return copy

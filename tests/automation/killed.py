@@ -23,7 +23,7 @@ def die_at(event, details):
 
 
 def build_directly(plan):
-    from eval_platform.pipeline.outputs import ensure_report
+    from eval_platform.publishing.outputs import ensure_report
 
     ensure_report(plan)
 

@@ -13,7 +13,7 @@ import pytest
 
 from eval_platform.database import connect, literal
 from eval_platform.pipeline.plan import make_plan
-from eval_platform.warehouse.pruning import KEPT_COPIES
+from eval_platform.publishing.pruning import KEPT_COPIES
 from tests.automation.traces import files_holding
 from tests.projects import Scratch, scored
 
@@ -134,8 +134,8 @@ def test_an_analysts_connection_blocks_no_build_and_keeps_its_view(stage, read_o
 
 
 def test_old_copies_are_pruned_but_not_one_that_is_open(stage):
-    from eval_platform.warehouse.pruning import prune
-    from eval_platform.warehouse.publishing import publish
+    from eval_platform.publishing.pruning import prune
+    from eval_platform.warehouse.copies import publish
 
     stage.load("after")
     project, opened = Scratch(stage.root).project, (stage.root / "warehouse.duckdb").resolve()

@@ -5,7 +5,7 @@ import pytest
 from eval_platform.automation.inbox import take_inbox
 from eval_platform.automation.removal import choose, purge
 from eval_platform.pipeline.plan import make_plan
-from eval_platform.pipeline.purging import finish_purge
+from eval_platform.publishing.purging import finish_purge
 from tests.automation.traces import files_holding
 from tests.projects import scored
 

@@ -4,8 +4,8 @@ from eval_platform.database import connect, records
 from eval_platform.decisions.cases import Terms, open_case
 from eval_platform.decisions.catalog import Catalog
 from eval_platform.decisions.deciding import decide
+from eval_platform.publishing.landing.runs import sources
 from eval_platform.store.decisions import read_record
-from eval_platform.warehouse.landing.runs import sources
 from tests.projects import Scratch
 
 TABLES = {"runs": "runs", "suite_weights": "suite_members", "check_results": "check_results"}

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from eval_platform.decisions.checks import gate_checks
-from eval_platform.pipeline.freezing import freeze
 from eval_platform.pipeline.plan import make_plan
+from eval_platform.publishing.freezing import freeze
 from eval_platform.warehouse.reading import open_warehouse
 from tests.projects import Scratch, scored
 

@@ -5,8 +5,8 @@ import pytest
 from eval_platform.decisions.cases import Terms
 from eval_platform.decisions.foresight import power_warning
 from eval_platform.decisions.validity import stale, unfrozen
-from eval_platform.pipeline.freezing import freeze
 from eval_platform.pipeline.plan import make_plan
+from eval_platform.publishing.freezing import freeze
 from eval_platform.store.decisions import read_record
 from tests.projects import scored
 

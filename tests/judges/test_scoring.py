@@ -13,12 +13,12 @@ from eval_platform.errors import InputError
 from eval_platform.judges.forgetting import forget_text
 from eval_platform.judges.model.replies import Replies
 from eval_platform.pipeline.plan import make_plan
+from eval_platform.publishing.landing import judging, runs
 from eval_platform.review.exporting import export_sheets
 from eval_platform.review.importing import import_sheets
 from eval_platform.review.preview import preview_calls
 from eval_platform.review.sampling import Selection
 from eval_platform.scoring import second_opinion
-from eval_platform.warehouse.landing import judging, runs
 from eval_platform.warehouse.sources import Files, create_file_views
 
 

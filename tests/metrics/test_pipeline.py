@@ -11,8 +11,8 @@ from eval_platform.config.lock import load_lock
 from eval_platform.database import connect, fetch, parquet
 from eval_platform.errors import BlockedError
 from eval_platform.judges.model.client import ModelClient, Reply
-from eval_platform.pipeline.freezing import freeze
 from eval_platform.pipeline.ratings import ensure_ratings
+from eval_platform.publishing.freezing import freeze
 from tests.projects import Scratch, scored
 
 HARNESS_LOGS = Path(__file__).parents[1] / "harness_logs/fixtures"

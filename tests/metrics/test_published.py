@@ -197,10 +197,20 @@ def ours(row):
     if path.startswith("contamination"):
         return name.partition("[")[2][:-1], "accuracy", scale
     tasks = {
-        "responses": "ifeval", "tau_bench": "airline", "llmfao": "llmfao", "alpaca": "alpaca_eval_2_annotations",
-        "fakebbox": "instances_val2014_100", "voc100": "voc100_ground_truth", "realsumm": "summaries",
-        "crux": "crux", "generations": "humaneval", "probabilities": "ecg-probabilities", "ecg": "ecg",
-        "memerag": "memerag", "humaneval_agents": "seeds", "calibration": row["system"],
+        "responses": "ifeval",
+        "tau_bench": "airline",
+        "llmfao": "llmfao",
+        "alpaca": "alpaca_eval_2_annotations",
+        "fakebbox": "instances_val2014_100",
+        "voc100": "voc100_ground_truth",
+        "realsumm": "summaries",
+        "crux": "crux",
+        "generations": "humaneval",
+        "probabilities": "ecg-probabilities",
+        "ecg": "ecg",
+        "memerag": "memerag",
+        "humaneval_agents": "seeds",
+        "calibration": row["system"],
     }
     return next(task for part, task in tasks.items() if part in path), OUR_NAMES.get(name, name), scale
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from eval_platform.pipeline.freezing import freeze
+from eval_platform.publishing.freezing import freeze
 from eval_platform.statuses import STATUSES
 from tests.projects import Scratch, entry_of, scored, trials_of
 

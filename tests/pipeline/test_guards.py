@@ -6,8 +6,8 @@ import pytest
 
 from eval_platform.config.lock import load_lock
 from eval_platform.errors import BlockedError, InputError
-from eval_platform.pipeline.audit import raise_if_blocked
-from eval_platform.pipeline.freezing import freeze
+from eval_platform.publishing.audit import raise_if_blocked
+from eval_platform.publishing.freezing import freeze
 from tests.projects import entry_of, scored
 
 

@@ -19,8 +19,8 @@ def demo(folder: Path | None) -> None:
     from eval_platform.cli.building import build_project
     from eval_platform.cli.summary import show_summary
     from eval_platform.cli.verdicts import verdict_text
-    from eval_platform.decisions.gating import run_gate
     from eval_platform.demo.project import CANDIDATE, GATE, has_room, set_up_demo
+    from eval_platform.publishing.gating import run_gate
 
     project = current_project(folder)
     if folder is None and project.root == Path.cwd().resolve() and not has_room(project.root):

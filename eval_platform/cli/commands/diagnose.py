@@ -45,8 +45,8 @@ def diagnose(baseline: str, candidate: str, suite: str, form: str) -> None:
 
 def _add_to_report(project: Project, pair: "Asked") -> None:
     from eval_platform.diagnosis.tables import write_diagnosis_tables
-    from eval_platform.pipeline.outputs import refresh_records
     from eval_platform.pipeline.plan import make_plan
+    from eval_platform.publishing.outputs import refresh_records
     from eval_platform.store.diagnoses import remember_pair
 
     with project.exclusive():

@@ -32,7 +32,7 @@ def gate(name: str, candidate: str, promote: bool, reason: str | None, by: str |
     """
     from eval_platform.cli.verdicts import verdict_text
     from eval_platform.decisions.cards import verdict_markdown
-    from eval_platform.decisions.gating import Override, run_gate
+    from eval_platform.publishing.gating import Override, run_gate
 
     override = None if reason is None and by is None else Override(by or "", reason or "")
     with showing_progress():

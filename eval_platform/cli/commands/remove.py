@@ -29,7 +29,7 @@ def remove(names: tuple[str, ...], task: str | None, undo: bool, purge: bool, no
     from eval_platform.cli.summary import show_summary
     from eval_platform.errors import UserError
     from eval_platform.pipeline.plan import make_plan
-    from eval_platform.pipeline.purging import finish_purge
+    from eval_platform.publishing.purging import finish_purge
 
     if purge and (undo or no_build):
         raise click.UsageError(f"Give --purge or {'--undo' if undo else '--no-build'}, not both.")

@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from eval_platform.errors import suggest
+from eval_platform.judges.fields import decoded
 from eval_platform.judges.ifeval import VERSION
 from eval_platform.judges.ifeval.instructions import INSTRUCTIONS
 from eval_platform.judges.protocol import Case, Verdict
-from eval_platform.metrics.protocol import decoded
 
 STAGE = "ifeval"
 Check = Callable[[str], bool]

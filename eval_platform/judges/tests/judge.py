@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from eval_platform.judges.fields import decoded
 from eval_platform.judges.protocol import Case, Verdict
 from eval_platform.judges.tests.sandbox import Bubblewrap, Program
-from eval_platform.metrics.protocol import decoded
 
 STAGE = "tests"
 _TEST_FIELDS = ("test", "tests", "test_list")

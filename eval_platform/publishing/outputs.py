@@ -4,17 +4,19 @@ from collections.abc import Callable
 
 from eval_platform.database import Connection
 from eval_platform.pipeline.plan import Plan
-from eval_platform.pipeline.purging import finish_purge
+from eval_platform.publishing.pruning import prune
+from eval_platform.publishing.purging import finish_purge
 from eval_platform.store.decisions import read_record
+from eval_platform.warehouse.copies import republish_records
 from eval_platform.warehouse.location import PublishedCopy
-from eval_platform.warehouse.pruning import prune
-from eval_platform.warehouse.publishing import publish, republish_records
 from eval_platform.warehouse.reading import follow_move
 
 
 def ensure_published(plan: Plan) -> PublishedCopy:
     copy = follow_move(plan.project)
     if copy is None or plan.is_warehouse_stale():
+        from eval_platform.publishing.assembling import publish
+
         copy = publish(plan)
         prune(plan)
     finish_purge(plan)

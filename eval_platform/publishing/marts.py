@@ -8,10 +8,10 @@ from typing import Any
 
 from eval_platform.database import connect, identifier, records
 from eval_platform.errors import BlockedError
-from eval_platform.pipeline.audit import audit, raise_if_blocked
 from eval_platform.pipeline.ledger import CheckResult
 from eval_platform.pipeline.plan import Plan
 from eval_platform.plugins import package_modules
+from eval_platform.publishing.audit import audit, raise_if_blocked
 from eval_platform.store.files import write_atomically
 from eval_platform.warehouse.dbt_runner import DATABASE, dbt_build
 from eval_platform.warehouse.sources import Files, create_file_views
@@ -52,7 +52,7 @@ def ensure_landed(plan: Plan) -> Landed:
     files = {}
     with connect(folder / DATABASE) as db:
         db.execute("begin; create schema if not exists landing")
-        for module in package_modules("eval_platform.warehouse.landing"):
+        for module in package_modules("eval_platform.publishing.landing"):
             for name, source in module.sources(ledger).items():
                 if isinstance(source, Files):
                     paths = [str(path.relative_to(plan.project.derived)) for path in dict.fromkeys(source.paths)]

@@ -7,9 +7,9 @@ from eval_platform.hashing import digest
 from eval_platform.judges.forgetting import forget_text
 from eval_platform.pipeline.lineages import name_runs
 from eval_platform.pipeline.plan import Plan
+from eval_platform.publishing.pruning import prune
 from eval_platform.store.files import write_atomically
 from eval_platform.store.sources import original_path, stored_originals
-from eval_platform.warehouse.pruning import prune
 
 
 def finish_purge(plan: Plan) -> None:

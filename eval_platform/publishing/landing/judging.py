@@ -8,10 +8,10 @@ from eval_platform.checks.expectations import BLOCKING
 from eval_platform.database import Row
 from eval_platform.judges.model.replies import Replies
 from eval_platform.pipeline.ledger import Ledger
+from eval_platform.publishing.bridge import FLIP_COLUMNS, Bridge, bridges, keep_verdicts, version_of
 from eval_platform.stats.means import mean_interval
 from eval_platform.stats.sums import sums_of
 from eval_platform.store.labels import read_labels
-from eval_platform.warehouse.bridge import FLIP_COLUMNS, Bridge, bridges, keep_verdicts, version_of
 from eval_platform.warehouse.sources import Files, Rows
 
 

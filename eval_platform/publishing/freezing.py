@@ -39,7 +39,8 @@ def freeze(project: Project, from_system: str | None = None) -> Freezing:
             if current != locked.pins["judge"]:
                 result.changes.append(f"Accepted the judge {current} for '{task}', in place of {locked.pins['judge']}.")
                 locked.pins["judge"] = current
-        result.changes += freeze_thresholds(plan, lock)
+        if any(task.classes.threshold for task in plan.config.tasks.values()):
+            result.changes += freeze_thresholds(_audited(plan), lock)
         if from_system is not None:
             _pin(plan, lock, from_system, result)
         if lock != plan.lock or not project.lock_file.exists():
@@ -50,9 +51,13 @@ def freeze(project: Project, from_system: str | None = None) -> Freezing:
         return result
 
 
-def _pin(plan: Plan, lock: Lock, system: str, result: Freezing) -> None:
-    from eval_platform.pipeline.audit import audit
+def _audited(plan: Plan) -> Ledger:
+    from eval_platform.publishing.audit import audit  # Great Expectations is slow to import
 
+    return audit(plan)
+
+
+def _pin(plan: Plan, lock: Lock, system: str, result: Freezing) -> None:
     if system not in plan.systems:
         raise UserError(f"No system is named '{system}'. {suggest(system, plan.systems)}")
     # The system's runs are audited free of the pins that they are to replace.
@@ -61,7 +66,7 @@ def _pin(plan: Plan, lock: Lock, system: str, result: Freezing) -> None:
     unpinned.revisions = {name: revision for name, revision in lock.revisions.items() if name != system}
     alone = Plan(plan.project, plan.config, unpinned, plan.journal)
     alone.runs = [run for run in alone.runs if run.system == system]
-    ledger = audit(alone)
+    ledger = _audited(alone)
     if not ledger.published:
         reasons = "; ".join(f"{e.run.task}: {e.reason}" for e in ledger.entries if e.state == "quarantined")
         raise UserError(f"'{system}' has no run to pin from. {reasons}")
