@@ -57,7 +57,7 @@ def not_quarantined(context: dg.AssetCheckExecutionContext, project: ProjectReso
     keys = step.partition_keys if step.has_partition_key or step.has_partition_key_range else list(found)
     if not step.has_partition_key:
         for key in keys:
-            step.log_event(_evaluation(key, found.get(key, [])))
+            step.log_event(_evaluation(key, found.get(key, [])))  # type: ignore[arg-type]  # taken, but not annotated
     return check_result(_QUARANTINE, [result for key in keys for result in found.get(key, [])])
 
 

@@ -3,6 +3,8 @@
 import math
 from functools import partial
 
+import numpy as np
+
 from eval_platform.database import Connection, Row, connect, fetch, literal, parquet
 from eval_platform.pipeline.plan import RunFiles
 from eval_platform.readers.rows import TOKEN_COLUMNS
@@ -113,7 +115,7 @@ def _curve(db: Connection) -> list[Row]:
             from loops left join (from attempts where attempt = {limit}) using (item_id, trial)
             group by item_id, loops.cluster order by item_id"""
         ).fetchnumpy()
-        clusters = found["cluster"] if found["is_clustered"].any() else None
+        clusters = found["cluster"] if np.any(found["is_clustered"]) else None
         accuracy = mean_interval(sums_of(found["accuracy"], clusters), is_rate=True)
         (row,) = fetch(
             db,
@@ -121,6 +123,10 @@ def _curve(db: Connection) -> list[Row]:
                 {_total("cost_usd", f"attempt <= {limit}")} / count(*) filter (attempt = 1) as cost_per_item_usd
             from attempts""",
         )
-        row |= {"solved_share": float(found["solved"].mean()), "ci_low": accuracy.low, "ci_high": accuracy.high}
+        row |= {
+            "solved_share": float(np.asarray(found["solved"]).mean()),
+            "ci_low": accuracy.low,
+            "ci_high": accuracy.high,
+        }
         rows.append(row | {"accuracy": None if math.isnan(accuracy.value) else accuracy.value})
     return rows

@@ -37,7 +37,9 @@ class Compound(Section):
     cascade: Annotated[list[str | Systems], Field(min_length=2)] | None = Field(
         None, description="Stages from cheap to dear: each a system, or a list of systems that vote."
     )
-    trials: int = Field(1, ge=1, le=1000, description="Trials drawn from each system, but for a cascade's last one.")
+    trials: int = Field(
+        1, ge=1, le=1000, description="Trials drawn from each system, except in a cascade's last stage."
+    )
     escalate_on: Annotated[list[Trigger], Field(min_length=1)] | None = Field(
         None, description="What sends an item to the next stage. Default: all that the other keys make possible."
     )

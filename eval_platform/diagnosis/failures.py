@@ -19,7 +19,7 @@ def failure_shift(db: Connection, members: Sequence[Matched], suite: Sequence[Te
     terms = [term for _, term in scored]
     sides = [[_shares(db, run, term) for run in (member.baseline, member.candidate)] for member, term in scored]
     weights = [term.part.weight / weight_of(terms) for term in terms]
-    rows = []
+    rows: list[Row] = []
     for name in sorted({name for pair in sides for side in pair for name in side}):
         shares = [
             [side.get(name, np.zeros(len(term.items))) for side in pair]

@@ -124,7 +124,7 @@ def _letters_of(reference: str, choices: Mapping[str, str]) -> list[str]:
 def _with_options(question: str, old: Mapping[str, str], new: Mapping[str, str]) -> str:
     """Where the question spells out its options, they are rewritten in place."""
     spans, end = [], len(question)
-    for letter, text in reversed(old.items()):
+    for letter, text in reversed(list(old.items())):
         pattern = rf"(?<![A-Za-z0-9])(?i:{re.escape(letter)})[.):：、）\]]\s*({re.escape(text.strip())})"
         if found := list(re.finditer(pattern, question[:end])):
             spans.append((*found[-1].span(1), new[letter].strip()))

@@ -11,7 +11,7 @@ from eval_platform.scoring.links import LINKS_FILE
 def twins_by_task(config: Config) -> dict[str, list[str]]:
     twins = defaultdict(list)
     for name, task in config.tasks.items():
-        if task.twin_of not in (None, name):
+        if task.twin_of is not None and task.twin_of != name:
             twins[task.twin_of].append(name)
     return dict(twins)
 

@@ -66,7 +66,8 @@ class CocoReader:
         names = {category.id: category.name or str(category.id) for category in truth.categories}
         if len(set(names.values())) < len(names):
             names = {key: f"{name} ({key})" for key, name in names.items()}
-        objects, detections = defaultdict(list), defaultdict(list)
+        objects: dict[object, list[dict[str, Any]]] = defaultdict(list)
+        detections: dict[object, list[dict[str, Any]]] = defaultdict(list)
         for path, boxes, by_image in (
             (source, truth.annotations, objects),
             (log.path, _validated(log.path, list[_Detection]), detections),

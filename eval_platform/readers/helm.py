@@ -235,15 +235,17 @@ def _figures(
         if stat.get("mean") is None or (_BOOKKEEPING.fullmatch(name) and name not in logged):
             continue
         sub_split = f"{split}/{sub_split}" if sub_split else None
-        where = ("sub_split", sub_split) if sub_split else ("split", split) if split else ("all", "all")
+        key, value = ("sub_split", sub_split) if sub_split else ("split", split) if split else ("all", "all")
         stated, items = number(stat["mean"]), values.get((name, split, sub_split), [])
         if perturbation := stat["name"].get("perturbation"):
             # Without perturbed copies, HELM repeats each figure as its own worst case.
             if has_perturbed:
                 label = f"{name}/{perturbation['name']}/{perturbation.get('computed_on', 'perturbed')}"
-                yield ReportedFigure(label, stated, None, *where, "not recomputed: perturbed copies are left out")
+                yield ReportedFigure(label, stated, None, key, value, "not recomputed: perturbed copies are left out")
         elif items:
             recomputed = aggregate(_FROM_LOGPROB[name][0], items) if name in _FROM_LOGPROB else mean(items)
-            yield ReportedFigure(name, stated, recomputed, *where)
+            yield ReportedFigure(name, stated, recomputed, key, value)
         else:
-            yield ReportedFigure(name, stated, None, *where, "not recomputed: the log has no per-item values for it")
+            yield ReportedFigure(
+                name, stated, None, key, value, "not recomputed: the log has no per-item values for it"
+            )

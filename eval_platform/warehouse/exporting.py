@@ -42,7 +42,8 @@ def _write_database(db: Connection, names: list[str], target: Path, *, has_all: 
         db,
         """select 'table' as kind, [table_name] as path, comment from duckdb_tables() where schema_name = 'main'
         union all select 'table', [view_name], comment from duckdb_views() where schema_name = 'main'
-        union all select 'column', [table_name, column_name], comment from duckdb_columns() where schema_name = 'main'""",
+        union all select 'column', [table_name, column_name], comment from duckdb_columns()
+        where schema_name = 'main'""",
     )
     attach_new(db, target)
     db.execute("commit; set preserve_insertion_order = false")

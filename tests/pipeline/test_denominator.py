@@ -18,7 +18,7 @@ def statuses(ledger, system):
 def test_a_dataset_assigns_the_items(scratch):
     scratch.configure({"tasks": {"t": {"dataset": "items.jsonl"}}})
     scratch.write("items.jsonl", ({"item_id": f"q{i}"} for i in range(100)))
-    rows = scored("a", "t", range(77), 98) + [{"system": "a", "task": "t", "item_id": "stray", "score": 1}]
+    rows = [*scored("a", "t", range(77), 98), {"system": "a", "task": "t", "item_id": "stray", "score": 1}]
     rows[97] |= {"score": None, "status": "infra"}
     rows[96] |= {"score": None, "status": "timeout"}
     scratch.ingest(rows)

@@ -18,7 +18,8 @@ VISIT_EVERY_VIEW = """() => {
   const faults = new Set();
   const look = () => {
     const drawn = [...document.querySelectorAll(".canvas > svg")].map((chart) => chart.outerHTML).join("");
-    (document.querySelector("main").innerText + drawn).match(/\\b(NaN|undefined|None|null|nan|Infinity)\\b/g)?.forEach((word) => faults.add(word));
+    (document.querySelector("main").innerText + drawn)
+      .match(/\\b(NaN|undefined|None|null|nan|Infinity)\\b/g)?.forEach((word) => faults.add(word));
     if (document.documentElement.scrollWidth > innerWidth) faults.add("wider than the screen");
   };
   for (const button of document.querySelectorAll(".segments button")) (button.click(), look());

@@ -37,7 +37,7 @@ def test_small_costs_are_given_for_many_trials(cost, text):
 
 def test_names_sort_by_the_numbers_in_them():
     names = ["0.25", "0.5", "q2", "q10", "r1"]
-    assert sorted(reversed(names), key=natural) == names
+    assert sorted(names[::-1], key=natural) == names
 
 
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda value: round(value, 9)) | st.none(), max_size=6))

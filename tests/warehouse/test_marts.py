@@ -72,7 +72,8 @@ def test_every_table_and_column_is_described(built):
         """select table_name, column_name from duckdb_columns()
         where database_name = current_database() and schema_name = 'main' and not internal and comment is null
         union all select table_name, null from duckdb_tables() where schema_name = 'main' and comment is null
-        union all select view_name, null from duckdb_views() where schema_name = 'main' and not internal and comment is null"""
+        union all select view_name, null from duckdb_views()
+        where schema_name = 'main' and not internal and comment is null"""
     )
 
 

@@ -15,7 +15,8 @@ _MOST_REFERENCES = 300
 _OPENING_TERMS = 50
 _NEGATION = re.compile(
     r"(?:^| )(?:not|never|nor|neither|rather than|instead of"
-    r"|(?:not (?:think|believe)|i doubt|(?:many|some|people) (?:think|believe|say|assume))(?: that)? (?:it|the answer)(?: is| was)?"
+    r"|(?:not (?:think|believe)|i doubt|(?:many|some|people) (?:think|believe|say|assume))"
+    r"(?: that)? (?:it|the answer)(?: is| was)?"
     r"|(?:know|sure|say|tell) (?:if|whether)(?: it| is| was)*|不 [是在叫]|[并而] 非)"
     r"(?: (?:the|a|an|in|by|be|actually|called|written|located))*$"
 )

@@ -15,7 +15,14 @@ from eval_platform.readers import limits
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")
-_DAMAGE = (zipfile.BadZipFile, isal_zlib.error, zstandard.ZstdError, struct.error, NotImplementedError, OverflowError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    isal_zlib.error,
+    zstandard.ZstdError,
+    struct.error,
+    NotImplementedError,
+    OverflowError,
+)
 # A sample holds every request of an agent's run, of which only a small part becomes the row.
 MAX_MEMBER_BYTES = 16 * limits.MAX_ROW_BYTES
 

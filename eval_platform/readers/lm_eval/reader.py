@@ -152,8 +152,9 @@ def _trials(
         # With --samples the ids are not 0, 1, 2, …, and the log does not say which were chosen.
         are_consecutive = max(logged, default=0) < (subject.n_items or 0)
         absent = (doc_id for doc_id in range(subject.n_items or 0) if doc_id not in logged)
-        for doc_id in absent if are_consecutive else (f"missing-{index}" for index in range(n_missing)):
-            yield Trial(subject.item_id(doc_id), is_logged=False, tags=dict(subject.slices))
+        unnamed = (f"missing-{index}" for index in range(n_missing))
+        for missing_id in absent if are_consecutive else unnamed:
+            yield Trial(subject.item_id(missing_id), is_logged=False, tags=dict(subject.slices))
     header.metrics = describe_metrics(results, task, subjects, values)
     header.reported = reported_figures(results, task, subjects, values, header.notices)
 

@@ -30,7 +30,10 @@ def _view(published: Published, scope: Scope) -> Iterator[Block]:
     def points(some: list[Row], is_latest: bool) -> list[Point]:
         return [
             Point(
-                *(row[column] for column in ("step", "value", "ci_low", "ci_high")),
+                row["step"],
+                row["value"],
+                row["ci_low"],
+                row["ci_high"],
                 hint=f"{row['system']}\nStep {row['step']:,}\n{measure.estimate(row)}",
                 items={**scope.items, **of_system(row)},
             )
