@@ -109,7 +109,7 @@ def ingest_logs(
             report_progress(f"Reading logs: {number} of {len(logs)} done")
         for entry in sorted(read, key=lambda entry: entry.logged_at):
             if not revives_purged and any(_run_id(run) in journal.purged for run in entry.runs):
-                result.errors.append(_refuse_purged(project, entry))
+                result.errors.append(_refuse_purged(rows_folder(project, config), entry))
             else:
                 _record(journal, entry, add, replace, result, evaluated)
         # A log that brought no new run is not kept, since a purge would not find it.
@@ -140,7 +140,7 @@ def _read_all(
 def _read_and_keep(
     project: Project, config: Config, log: Log, options: ReadOptions, staged: Log | None = None
 ) -> _ReadLog | InputError:
-    folder, plugins, clean = rows_folder(project), plugin_readers(config, project), log
+    folder, plugins, clean = rows_folder(project, config), plugin_readers(config, project), log
     try:
         with ExitStack() as cleanup:
             clean = staged or _redacted(project, log, plugins, cleanup)
@@ -197,9 +197,9 @@ def _run_id(run: LoggedRun) -> str:
     return digest(header.system, header.task, run.rows_digest, header.settings, versions)
 
 
-def _refuse_purged(project: Project, entry: _ReadLog) -> InputError:
+def _refuse_purged(rows: Path, entry: _ReadLog) -> InputError:
     for run in entry.runs:
-        for path in rows_folder(project).glob(f"{run.rows_key}.*"):
+        for path in rows.glob(f"{run.rows_key}.*"):
             path.unlink()
     return InputError(entry.path, "holds a run that was purged. Delete the file, or `ingest` it to bring the run back.")
 

@@ -11,6 +11,7 @@ from eval_platform.config.lock import Lock, load_lock, task_pins
 from eval_platform.config.model import Config, System
 from eval_platform.hashing import code_digest, digest
 from eval_platform.pipeline.lineages import NamedRun, name_runs
+from eval_platform.plugins import plugin_digest
 from eval_platform.project import Project
 from eval_platform.scoring.inputs import TaskInputs, task_inputs
 from eval_platform.store.decisions import entry_names
@@ -70,8 +71,13 @@ class RunFiles:
         return self.judged.name
 
 
-def rows_folder(project: Project) -> Path:
-    return project.derived / "rows" / code_digest("readers")
+def readers_digest(project: Project, config: Config) -> str:
+    """Covers the user's own readers too, so that editing one reads the stored logs again."""
+    return digest(code_digest("readers"), [(name, plugin_digest(name, project.root)) for name in config.readers])
+
+
+def rows_folder(project: Project, config: Config) -> Path:
+    return project.derived / "rows" / readers_digest(project, config)
 
 
 def trouble_file(project: Project) -> Path:
@@ -133,7 +139,11 @@ class Plan:
         return max(runs, key=lambda other: sum(arrival.run.n_items for arrival in other.arrivals), default=None)
 
     def rows_path(self, rows_key: str) -> Path:
-        return rows_folder(self.project) / f"{rows_key}.parquet"
+        return self._rows_folder / f"{rows_key}.parquet"
+
+    @cached_property
+    def _rows_folder(self) -> Path:
+        return rows_folder(self.project, self.config)
 
     def dataset_path(self, task: str) -> Path | None:
         key = self.inputs[task].dataset_key

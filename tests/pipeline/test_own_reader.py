@@ -1,0 +1,43 @@
+"""A user's own reader: the one that the manual shows."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from eval_platform.errors import InputError, UserError
+from tests.projects import trials_of
+
+PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
+
+
+@pytest.fixture
+def quiz(scratch):
+    (source,) = re.findall(r"^```python\n(.*?)^```$", PAGE.read_text(), re.DOTALL | re.MULTILINE)
+    (scratch.root / "quiz.py").write_text(source)
+    (scratch.root / "a.log").write_text("#quiz tiny maths\nq1 ok\nq2 bad\nq3 ok\n")
+    return scratch.configure({"readers": ["quiz.py:QuizReader"]})
+
+
+def scores(scratch):
+    return [trial["score"] for trial in trials_of(scratch.audit(), "tiny")]
+
+
+def test_its_logs_are_scored_and_read_again_when_it_changes(quiz):
+    quiz.ingest(quiz.root / "a.log")
+    assert scores(quiz) == [1, 0, 1]
+    reader = quiz.root / "quiz.py"
+    reader.write_text(reader.read_text().replace('mark == "ok"', 'mark == "bad"'))
+    assert scores(quiz) == [0, 1, 0]
+
+
+def test_its_refusal_names_the_line(quiz):
+    (quiz.root / "a.log").write_text("#quiz tiny maths\nq1 ok\nq2 fine\n")
+    with pytest.raises(InputError, match=r"a\.log, line 3: end the line with ok or bad"):
+        quiz.ingest(quiz.root / "a.log")
+
+
+def test_its_stored_logs_need_it_to_stay_listed(quiz):
+    quiz.ingest(quiz.root / "a.log")
+    with pytest.raises(UserError, match="list it under `readers`"):
+        quiz.configure({}).audit()
