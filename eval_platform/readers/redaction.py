@@ -87,7 +87,8 @@ def tree_of(paths: Sequence[str]) -> Tree:
     if "" in paths:
         return None
     split = [path.partition(".") for path in paths]
-    return {name: tree_of([rest for step, _, rest in split if step in (name, "*")]) for name, _, _ in split}
+    names = dict.fromkeys(step for step, _, _ in split)
+    return {name: tree_of([rest for step, _, rest in split if step in (name, "*")]) for name in names}
 
 
 def _below(tree: Tree, key: str | None) -> Tree:
