@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from eval_platform.report.scales import Scale
@@ -53,7 +55,8 @@ class Stack:
 @dataclass(slots=True)
 class Column:
     title: str
-    kind: Literal["name", "text", "number", "plot", "heat", "rank"] = "number"
+    kind: Literal["name", "text", "prose", "number", "plot", "heat", "rank"] = "number"
+    """A table has one `name`. `text` is a few words, and `prose` is sentences."""
     scale: Scale | None = None
     items: ItemFilter | None = None
     swatch: str = ""
@@ -86,12 +89,23 @@ class Table:
         titles = [column.title for column in self.columns if column.kind == "heat"]
         return len(titles) > 8 and max(map(len, titles)) > 8
 
+    @cached_property
+    def _names(self) -> list[str]:
+        named = [index for index, column in enumerate(self.columns) if column.kind == "name"]
+        cells = (line.cells[index] for line in self.lines for index in named)
+        return [cell.text if isinstance(cell, Cell) else str(cell) for cell in cells]
+
+    @cached_property
+    def folder(self) -> str:
+        """A long path that every name starts with. The heading says it once."""
+        levels = zip(*(name.rstrip("/").split("/")[:-1] for name in self._names), strict=False)
+        folder = "".join(f"{level[0]}/" for level in takewhile(lambda level: len(set(level)) == 1, levels))
+        return folder if len(folder) > 12 and len(set(self._names)) > 1 else ""
+
     @property
     def name_width(self) -> int:
         """From 0 to 3, so that long names get room before figures do."""
-        named = [index for index, column in enumerate(self.columns) if column.kind == "name"]
-        cells = (line.cells[index] for line in self.lines for index in named)
-        longest = max((len(cell.text if isinstance(cell, Cell) else str(cell)) for cell in cells), default=0)
+        longest = max(map(len, self._names), default=0) - len(self.folder)
         return sum(longest > limit for limit in (14, 24, 36))
 
 

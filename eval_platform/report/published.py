@@ -17,6 +17,7 @@ from eval_platform.errors import UserError
 from eval_platform.project import Project
 from eval_platform.report.blocks import ItemFilter
 from eval_platform.report.wording import Measure
+from eval_platform.store.decisions import Record, read_record
 from eval_platform.warehouse.location import PublishedCopy
 from eval_platform.warehouse.reading import failed_checks
 
@@ -33,6 +34,10 @@ def measure_of(row: Row) -> Measure:
     return Measure(row["metric"], row["is_rate"], row["higher_is_better"])
 
 
+def label_of(kind: str, name: str) -> str:
+    return f"{name} suite" if kind == "suite" else name
+
+
 @dataclass(frozen=True)
 class Scope:
     """A suite or a task, with its systems' results on the primary metric: the ranked ones first, best first."""
@@ -45,7 +50,7 @@ class Scope:
 
     @property
     def label(self) -> str:
-        return f"{self.name} suite" if self.kind == "suite" else self.name
+        return label_of(self.kind, self.name)
 
     @property
     def ranked(self) -> list[Row]:
@@ -106,6 +111,11 @@ class Published:
     def decisions(self) -> list[Row]:
         """The newest first."""
         return self.rows("from decisions order by sequence desc")
+
+    @cached_property
+    def record(self) -> Record:
+        """What the cards are written from."""
+        return read_record(self.project.store)
 
     @cached_property
     def failed_checks(self) -> list[Row]:

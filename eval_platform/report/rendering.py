@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, is_dataclass
 from functools import cache
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from eval_platform.report.blocks import Beside, Block, Cell, Details, Span, Stack, Switch
 from eval_platform.report.scales import finite
@@ -36,6 +37,11 @@ def script_data(value: Any) -> Markup:
     return Markup(compact_json(value).replace("<", "\\u003c"))
 
 
+def _with_code(text: str) -> Markup:
+    """Advice names keys and commands between backticks, as it does in a terminal."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -46,7 +52,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(json=compact_json, script_data=script_data)
+    templates.filters.update(json=compact_json, script_data=script_data, with_code=_with_code)
     templates.tests.update(
         cell=lambda value: isinstance(value, Cell),
         span=lambda value: isinstance(value, Span),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from textwrap import shorten
 
 from eval_platform.database import Row
 from eval_platform.report.blocks import Span, Stack, Tone
@@ -11,6 +12,9 @@ from eval_platform.report.scales import Scale, finite, linear, rules_at
 from eval_platform.report.sections.checks import finding, is_quarantine
 from eval_platform.report.sections.gates import limit_of, standing
 from eval_platform.report.wording import count, listed, may_undercover, percent
+
+MOST_PROBLEMS = 3
+LONGEST_PROBLEM = 220
 
 
 @dataclass
@@ -27,27 +31,30 @@ class Tile:
 
 @dataclass
 class Summary:
-    extent: str
+    extent: list[str]
     subject: str
     """The system that the headline is about."""
     headline: str
     lede: str
     tiles: list[Tile]
+    problems: list[tuple[str, str]]
+    """The first of the failed checks: each one's subject and what is wrong with it."""
 
 
 def summarise(published: Published) -> Summary:
     n_trials = sum(run["n_trials"] for run in published.runs)
     counts = [count(len(published.systems), "system"), count(len(published.tasks), "task"), count(n_trials, "trial")]
-    extent = " · ".join([*counts, published.copy.published_at[:16].replace("T", " ") + " UTC"])
+    extent = [" · ".join(counts), published.copy.published_at[:16].replace("T", " ") + " UTC"]
+    problems = [(row["subject"], _trouble(row)) for row in published.failed_checks[:MOST_PROBLEMS]]
     tiles = [*_gate(published), _data(published)]
     scope = next((scope for scope in published.scopes if scope.ranked), None)
     if scope is None:
         lede = "The checks below say why." if published.failed_checks else "No published run has a primary metric."
-        return Summary(extent, "", "No system is ranked yet", lede, tiles)
+        return Summary(extent, "", "No system is ranked yet", lede, tiles, problems)
 
     measure, best = scope.measure, scope.ranked[0]
     interval = measure.interval(best["ci_low"], best["ci_high"])
-    lines = [_interval(best, interval), f"on {count(best['n_items'], 'item')}"]
+    lines = [f"on {count(best['n_items'], 'item')}", _interval(best, interval)]
     title = measure.title if len(scope.ranked) == 1 else f"Best {measure.name}"
     span = Span(best["value"], best["ci_low"], best["ci_high"], "accent")
     scale = linear([0, 1 if measure.is_rate else None, span.value, span.low, span.high], str)
@@ -55,10 +62,14 @@ def summarise(published: Published) -> Summary:
     if len(scope.ranked) == 1:
         headline = f"scores {measure.value(best['value'])} on {scope.phrase}"
         lede = "It is the only ranked system there. Ingest another to compare the two on the same items."
-        return Summary(extent, best["system"], headline, lede, tiles)
+        return Summary(extent, best["system"], headline, lede, tiles, problems)
     headline, lede = race(published, scope)
     tiles[1:1] = _lead(published, scope)
-    return Summary(extent, best["system"], headline, f"{_elsewhere(published, scope)} {lede}".strip(), tiles)
+    return Summary(extent, best["system"], headline, f"{_elsewhere(published, scope)} {lede}".strip(), tiles, problems)
+
+
+def _trouble(check: Row) -> str:
+    return shorten(f"{finding(check)}: {check['detail'] or 'failed'}", LONGEST_PROBLEM, placeholder=" …")
 
 
 def _interval(row: Row, ends: str) -> str:
@@ -79,8 +90,8 @@ def race(published: Published, scope: Scope) -> tuple[str, str]:
         over = "every other system" if all(row["rank_best"] for row in others) else "the runner-up"
         return f"leads on {scope.phrase}", f"Its lead over {over} is more than chance would give."
     who = " or ".join(rivals or [others[0]["system"]]) if len(rivals) <= 2 else f"any of {len(rivals):,} others"
-    doubt = f"Allowing for its being picked from {len(scope.ranked):,}," if is_ahead else "On another sample of items,"
-    return f"is ahead on {scope.phrase}, but not clearly", f"{doubt} {who} could come first."
+    doubt = f"Allowing for its being picked from {len(scope.ranked):,}, the" if is_ahead else "The"
+    return f"is ahead on {scope.phrase}, but not clearly", f"{doubt} evidence does not rule out that {who} is better."
 
 
 def _elsewhere(published: Published, scope: Scope) -> str:
@@ -89,7 +100,8 @@ def _elsewhere(published: Published, scope: Scope) -> str:
         return ""
     leader = scope.ranked[0]["system"]
     won = [other for other in contested if any(row["rank"] == 1 and row["system"] == leader for row in other.ranked)]
-    return f"It is first on {len(won):,} of {count(len(contested), 'task')}."
+    which = " with more than one system" * (len(contested) < len(published.tasks))
+    return f"It is first on {len(won):,} of {count(len(contested), 'task')}{which}."
 
 
 def _lead(published: Published, scope: Scope) -> list[Tile]:
@@ -97,7 +109,7 @@ def _lead(published: Published, scope: Scope) -> list[Tile]:
         return []
     measure, lead = scope.measure, rows[0]
     interval = measure.change_interval(lead["ci_low"], lead["ci_high"])
-    lines = [_interval(lead, interval), f"over {lead['baseline']}"]
+    lines = [f"over {lead['baseline']}", _interval(lead, interval)]
     return [Tile("Lead", "comparisons", measure.change(lead["delta"]), lines, "", measure.change_unit, *_change(lead))]
 
 

@@ -27,6 +27,10 @@ def text(title: str, fill: Callable[[Row], Content]) -> Field:
     return Field(Column(title, "text"), fill)
 
 
+def prose(title: str, fill: Callable[[Row], Content]) -> Field:
+    return Field(Column(title, "prose"), fill)
+
+
 def number(title: str, fill: Callable[[Row], Content]) -> Field:
     return Field(Column(title), fill)
 
@@ -91,7 +95,7 @@ def difference(
         return Span(row[delta], row[low], row[high], tone(row), points=points)
 
     return [
-        number(title, lambda row: Cell(measure.change(row[delta]), opens_items=opens_items)),
+        number(title, lambda row: Cell(measure.change(row[delta]), opens_items=opens_items and row[delta] is not None)),
         Field(Column("Interval", "plot", scale), span),
         number("95% interval", lambda row: measure.change_interval(row[low], row[high]) + flag(row)),
     ]
@@ -99,12 +103,16 @@ def difference(
 
 def cost(rows: Sequence[Row], column: str = "cost_usd") -> Field:
     price = Price.fitting(row[column] for row in rows)
-    return Field(Column("Cost", note=f"per {price.unit}"), lambda row: price.value(row[column]))
+    return Field(Column("Cost", note=price.per), lambda row: price.value(row[column]))
 
 
-def with_interval(measure: Measure, value: float | None, low: float | None, high: float | None) -> Cell | str:
+def with_interval(
+    measure: Measure, value: float | None, low: float | None, high: float | None, opens_items: bool = False
+) -> Cell | str:
     """Where there is no room for a picture."""
-    return UNKNOWN if value is None else Cell(measure.value(value), measure.interval(low, high))
+    if value is None:
+        return UNKNOWN
+    return Cell(measure.value(value), measure.interval(low, high), opens_items=opens_items)
 
 
 def method_note(rows: Sequence[Row]) -> str:

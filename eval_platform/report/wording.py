@@ -16,6 +16,11 @@ def _typeset(number: str) -> str:
     return number.replace("-", "−")
 
 
+def typeset_signs(text: str) -> str:
+    """For sentences written for a terminal. A true minus sign also keeps a line from breaking after it."""
+    return re.sub(r"(?<=[ (])-(?=\d+\.\d)", "−", text)
+
+
 def significant(value: float | None, digits: int = 3) -> str:
     """Without an exponent, and without dropping a digit before the point."""
     if value is None or not math.isfinite(value):
@@ -47,7 +52,9 @@ def percent_tick(share: float) -> str:
 
 
 def dollars(value: float | None) -> str:
-    return UNKNOWN if value is None else "$" + significant(value)
+    if value is None:
+        return UNKNOWN
+    return f"${value:,.2f}" if 1 <= value < 1000 else "$" + significant(value)
 
 
 @dataclass(frozen=True)
@@ -55,22 +62,20 @@ class Price:
     """How costs per trial read: for so many trials that they are not a row of zeros."""
 
     trials: int
-    unit: str
+    per: str
 
     @classmethod
     def fitting(cls, costs: Iterable[float | None]) -> "Price":
         most = max(filter(None, costs), default=1)
-        return cls(1, "trial") if most >= 0.01 else cls(1000, "1,000") if most >= 1e-4 else cls(10**6, "million")
+        if most >= 0.01:
+            return cls(1, "per trial")
+        return cls(1000, "per 1k trials") if most >= 1e-4 else cls(10**6, "per 1M trials")
 
     def value(self, cost: float | None) -> str:
         return dollars(None if cost is None else cost * self.trials)
 
     def tick(self, cost: float) -> str:
-        return f"${plain(cost * self.trials)}"
-
-    @property
-    def per(self) -> str:
-        return f"per {self.unit}" + " trials" * (self.trials > 1)
+        return "$" + re.sub(r"\.\d$", r"\g<0>0", plain(cost * self.trials))
 
 
 def seconds(value: float | None) -> str:

@@ -2,6 +2,8 @@
 
 import random
 
+import duckdb
+
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--{{ 7*7 }}\'"&amp;'
 OLD, NEW = "旧模型 " + HOSTILE, "team/very-long-experiment-name-" * 3 + "new"
 PUBLIC, PRIVATE = "算术 <b>sums</b>", "held-out"
@@ -112,3 +114,16 @@ def oddities(scratch):
     scratch.build(report=True)
     assert scratch.cli("gate", "absent", "strong").exit_code == 4
     return scratch
+
+
+def a_million_items(scratch):
+    """Two systems. The items that a sample takes first hold 18 kB of Chinese each, so they would overfill the file."""
+    long = "if(hash(item_id) < 2 ** 64 / 300, repeat('很长的文字', 400), '')"
+    duckdb.sql(
+        f"""select system, 'large' as task, item_id, 'topic ' || i % 40 as topic,
+            (hash(i, system) % 100 < skill)::int as score, {long} || i as input, {long} || system || i as output
+        from (select i, 'q' || i as item_id from range(1000000) as items(i)),
+            (values ('old', 60), ('new', 70)) as systems(system, skill)"""
+    ).write_parquet(str(log := scratch.root / "log.parquet"))
+    scratch.ingest(log)
+    return scratch.build(report=True)

@@ -28,7 +28,7 @@ def test_figures_have_no_exponent(value, text):
 
 @pytest.mark.parametrize(
     ("cost", "text"),
-    [(0.5, "$0.500 per trial"), (0.002, "$2.00 per 1,000 trials"), (4.18e-6, "$4.18 per million trials")],
+    [(0.5, "$0.500 per trial"), (0.002, "$2.00 per 1k trials"), (4.18e-6, "$4.18 per 1M trials")],
 )
 def test_small_costs_are_given_for_many_trials(cost, text):
     price = Price.fitting([None, 0, cost])
@@ -37,7 +37,7 @@ def test_small_costs_are_given_for_many_trials(cost, text):
 
 def test_names_sort_by_the_numbers_in_them():
     names = ["0.25", "0.5", "q2", "q10", "r1"]
-    assert sorted(names[::-1], key=natural) == names
+    assert sorted(["q10", "r1", "0.5", "q2", "0.25"], key=natural) == names
 
 
 @given(st.lists(st.floats(-1e9, 1e9).map(lambda value: round(value, 9)) | st.none(), max_size=6))
@@ -70,8 +70,12 @@ def test_less_is_better_where_the_metric_says_so():
     ("ranks", "lead", "expected"),
     [
         ([(1, 1), (2, 2), (3, 2)], (0.1, 0.3), "leads on t. Its lead over every other system"),
-        ([(1, 1), (2, 1), (3, 2)], (-0.1, 0.3), "but not clearly. On another sample of items, s1 could"),
-        ([(1, 1), (2, 1), (3, 1)], (0.01, 0.3), "but not clearly. Allowing for its being picked from 3, s1 or s2"),
+        ([(1, 1), (2, 1), (3, 2)], (-0.1, 0.3), "but not clearly. The evidence does not rule out that s1 is better"),
+        (
+            [(1, 1), (2, 1), (3, 1)],
+            (0.01, 0.3),
+            "but not clearly. Allowing for its being picked from 3, the evidence does not rule out that s1 or s2",
+        ),
         ([(1, 1), (2, 2)], (-0.01, 0.3), "but not clearly"),
         ([(1, None), (2, None), (3, None)], (0.1, 0.3), "leads on t. Its lead over the runner-up"),
         ([(1, None), (2, None)], (None, None), "is ahead on t. Its lead has no interval"),

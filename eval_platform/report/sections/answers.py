@@ -43,7 +43,7 @@ def section(published: Published) -> Section:
         task: partial(_view, published, task, {name: found[name].get(task, []) for name in TABLES})
         for task in published.tasks
     }
-    intro = "A strict scorer fails right answers that are worded another way. The rule judge reads them again."
+    intro = "Which failures were right answers in other words, and why the rest failed."
     return Section("answers", "Answers", intro, [Switch("On", views)], [name for name in found if found[name]])
 
 
@@ -86,7 +86,9 @@ def _recovered(task: str, rows: list[Row]) -> Table:
         SYSTEM,
         number("Strict", lambda row: percent(row["strict_score"])),
         Field(Column("From strict to recovered", "plot", scale), span),
-        number("Recovered", lambda row: ("≈ " if row["is_sampled"] else "") + percent(row["recovered_score"])),
+        number(
+            "Recovered", lambda row: Cell("≈ " * row["is_sampled"] + percent(row["recovered_score"]), opens_items=True)
+        ),
         counted("Answers found", "n_recovered", "recovered"),
         *([counted("Doubted", "n_doubted", "doubted")] if any(row["n_doubted"] for row in rows) else []),
         number("Contains reference", lambda row: percent(row["contains_reference"])),

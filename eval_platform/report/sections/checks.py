@@ -3,7 +3,7 @@
 from eval_platform.database import Row
 from eval_platform.report.blocks import Block, Cell, Details, Section, Text
 from eval_platform.report.published import Published
-from eval_platform.report.tables import SYSTEM, name, number, table, text
+from eval_platform.report.tables import SYSTEM, name, number, prose, table, text
 from eval_platform.report.wording import count, percent, sentence, significant, whole
 
 MOST_ROWS = 400
@@ -19,7 +19,7 @@ def section(published: Published) -> Section:
         fields = [
             name("Subject", lambda row: row["subject"]),
             text("Check", lambda row: Cell(finding(row), tone="bad" if is_quarantine(row) else "warn")),
-            text("Finding", lambda row: row["detail"] or ""),
+            prose("Finding", lambda row: row["detail"] or ""),
         ]
         blocks.append(table(failed[:MOST_ROWS], fields, note=_first(len(failed))))
     elif tallies:

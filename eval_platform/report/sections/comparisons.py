@@ -9,7 +9,7 @@ from eval_platform.report.pairs import pairs_of, reading, sides_of, slices_of
 from eval_platform.report.published import Published, Scope
 from eval_platform.report.sections.outcomes import counted
 from eval_platform.report.tables import Field, difference, member_label, method_note, name, number, slice_label, table
-from eval_platform.report.wording import count, whole
+from eval_platform.report.wording import count, natural, whole
 from eval_platform.stats.quantiles import ALPHA
 
 MOST_PAIRS = 400
@@ -20,7 +20,7 @@ SLICES_IN_SIGHT = 20
 
 def section(published: Published) -> Section:
     views = {scope.label: partial(_view, published, scope) for scope in published.scopes}
-    intro = "Two systems on the same items. This is sharper than checking whether their own intervals overlap."
+    intro = "Two systems on the same items, paired one by one. Open a change or a count to read the items that flipped."
     return Section("comparisons", "Comparisons", intro, [Switch("On", views)], ["comparisons"])
 
 
@@ -49,7 +49,10 @@ def _overview(scope: Scope, pairs: list[Row]) -> Table:
         *_flips(rows),
         number("Items", lambda row: whole(row["n_pairs"])),
     ]
-    note = method_note(rows) + (f" These are {MOST_PAIRS} of {len(pairs):,} pairs." if rows != pairs else "")
+    note = "A triangle marks an interval that leaves out zero, with no correction for the number of pairs. " * any(
+        reading(row).tone != "quiet" for row in rows
+    )
+    note += method_note(rows) + (f" These are {MOST_PAIRS} of {len(pairs):,} pairs." if rows != pairs else "")
     return table(rows, fields, note=note, items=scope.items, row_items=sides_of)
 
 
@@ -65,7 +68,9 @@ def _detail(published: Published, scope: Scope, pair: Row) -> Iterator[Block]:
 
     slices = [_placed(published, scope, row) for row in slices_of(published, scope, pair) if row["n_pairs"]]
     kept = sorted(slices, key=lambda row: (not row["is_alarm"], not row["is_member"], -row["n_pairs"]))[:MOST_SLICES]
-    kept.sort(key=lambda row: (row["task"], not row["is_member"], row["slice_key"], row["delta"] or 0, row["label"]))
+    kept.sort(
+        key=lambda row: (row["task"], not row["is_member"], row["slice_key"], row["delta"] or 0, natural(row["label"]))
+    )
     rows = [pair | {"label": "Overall", "items": {}, "is_member": True}, *kept]
     title = f"Change, {measure.change_unit}"
     fields = [

@@ -19,7 +19,7 @@ from eval_platform.report.blocks import (
 )
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.scales import linear
-from eval_platform.report.tables import SYSTEM, Field, difference, estimate, name, number, of_system, table, text
+from eval_platform.report.tables import SYSTEM, Field, cost, difference, estimate, name, number, of_system, table, text
 from eval_platform.report.wording import RATE, count, dollars, percent, plain, seconds, significant, whole
 
 _MOST_CURVES = 6
@@ -127,7 +127,7 @@ def _replayed(rows: list[Row]) -> Iterator[Block]:
     fields = [
         compound,
         *estimate(rows, RATE, opens_items=False),
-        number("Cost", lambda row: dollars(row["cost_usd"])),
+        cost(rows),
         number("Latency", lambda row: seconds(row["latency_s"])),
         number("Escalated", lambda row: percent(row["escalated_share"] or None)),
         number("Tied", lambda row: percent(row["tied_share"] or None)),

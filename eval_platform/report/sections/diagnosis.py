@@ -9,8 +9,8 @@ from eval_platform.diagnosis.wording import flip_sentence, spread_sentence
 from eval_platform.report.blocks import Block, Cell, Column, Details, Facts, Section, Span, Switch, Text, Tone
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.scales import linear, shade
-from eval_platform.report.tables import SYSTEM, Field, difference, name, number, table, text
-from eval_platform.report.wording import RATE, p_value, percent, sentence
+from eval_platform.report.tables import SYSTEM, Field, difference, name, number, prose, table, text
+from eval_platform.report.wording import RATE, p_value, percent, sentence, typeset_signs
 from eval_platform.stats.quantiles import ALPHA
 
 _PAIR = ("baseline", "candidate", "suite")
@@ -48,18 +48,17 @@ def _view(found: Row, causes: list[Row], members: list[Row], failures: list[Row]
         f"{found['candidate']} scores {RATE.value(found['candidate_value'])} and "
         f"{found['baseline']} {RATE.value(found['baseline_value'])}."
     )
-    yield Text(
-        f"{scores} {found['explanation']}", _VERDICT_TONES.get(found["verdict"], "warn"), _title(found["verdict"])
-    )
+    explanation = typeset_signs(found["explanation"])
+    yield Text(f"{scores} {explanation}", _VERDICT_TONES.get(found["verdict"], "warn"), _title(found["verdict"]))
     weighed = [cause for cause in causes if cause["outcome"] != "not_applicable"]
     yield table(
         weighed,
         [
             name("Cause", lambda row: _title(row["cause"])),
-            name(
+            text(
                 "Finding", lambda row: Cell(sentence(row["outcome"]), tone=_OUTCOME_TONES.get(row["outcome"], "warn"))
             ),
-            text("Evidence", lambda row: Cell(row["evidence"], row["next_run"] and f"To settle it: {row['next_run']}")),
+            prose("Evidence", _evidence),
         ],
         title="The causes, in the order tried",
         note=spread_sentence(json.loads(found["spread"])),
@@ -81,6 +80,10 @@ def _view(found: Row, causes: list[Row], members: list[Row], failures: list[Row]
         yield Details("What else differs between the runs", [Facts([("Caveats", found["caveats"])])])
 
 
+def _evidence(cause: Row) -> Cell:
+    return Cell(typeset_signs(cause["evidence"]), cause["next_run"] and f"To settle it: {cause['next_run']}")
+
+
 def _sides(column: str) -> list[Field]:
     return [
         number("Baseline", lambda row: percent(row[f"baseline_{column}"])),
@@ -99,7 +102,7 @@ def _conditions(found: Row, causes: list[Row]) -> Iterator[Block]:
                 name("Condition", lambda row: row["condition"]),
                 *difference(rows, RATE, ends, "Difference", tone=lambda row: _OUTCOME_TONES.get(row["outcome"], "")),
                 number("Moved by", _movement),
-                number("Adjusted p", lambda row: p_value(row["p_adjusted"])),
+                number("Adjusted\N{NO-BREAK SPACE}p", lambda row: p_value(row["p_adjusted"])),
             ],
             title="Does the loss go away?",
             note="Each row is the suite's difference in points. The test is on how far it moved.",

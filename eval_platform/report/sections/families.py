@@ -24,7 +24,7 @@ from eval_platform.report.blocks import (
 from eval_platform.report.published import Published, grouped, measure_of
 from eval_platform.report.scales import Scale, linear
 from eval_platform.report.sections.classes import MOST_SERIES, class_blocks, curve_blocks, flagged, threshold_blocks
-from eval_platform.report.tables import SYSTEM, Field, estimate, method_note, name, number, table, text
+from eval_platform.report.tables import SYSTEM, Field, estimate, method_note, name, number, of_system, table, text
 from eval_platform.report.wording import RATE, UNKNOWN, Measure, percent, plain, whole
 
 FEW_SYSTEMS = 6
@@ -85,20 +85,25 @@ def _values(rows: list[Row], systems: Sequence[str]) -> Iterator[Block]:
     note += method_note(rows)
     if metrics and len(systems) <= FEW_SYSTEMS:
         fields = [name("Metric", lambda row: titles[row["metric"]])]
-        fields += [number(s, partial(lambda s, row: _cell(results.get((s, row["metric"]))), s)) for s in systems]
-        yield table([{"metric": metric} for metric in metrics], fields, note=note)
+        fields += [
+            Field(Column(s, items={"system": s}), partial(lambda s, row: _cell(results.get((s, row["metric"]))), s))
+            for s in systems
+        ]
+        yield table([{"metric": metric} for metric in metrics], fields, note=note, items={"task": rows[0]["task"]})
         return
     for start in range(0, len(metrics), MOST_COLUMNS):
         shown = list(metrics)[start : start + MOST_COLUMNS]
         fields = [number(titles[m], partial(lambda m, row: _cell(results.get((row["system"], m))), m)) for m in shown]
         is_last = start + MOST_COLUMNS >= len(metrics)
-        yield table([{"system": system} for system in systems], [SYSTEM, *fields], note=note * is_last)
+        lines, items = [{"system": system} for system in systems], {"task": rows[0]["task"]}
+        yield table(lines, [SYSTEM, *fields], note=note * is_last, items=items, row_items=of_system)
 
 
 def _cell(row: Row | None) -> Cell | str:
     if row is None or row["value"] is None:
         return UNKNOWN
     cell, settings = flagged(measure_of(row), row), read_signature(row["signature"] or "")
+    cell.opens_items = True
     if _PASS.fullmatch(row["metric"]) and "trials" in settings:
         cell.note += f", from {settings['trials']} trials"
     if row["coverage"] < 1:

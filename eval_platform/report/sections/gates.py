@@ -5,14 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 from eval_platform.database import Row, literal
-from eval_platform.report.blocks import Block, Cell, Details, Section, Switch, Table, Text, Tone
-from eval_platform.report.published import Published, grouped, measure_of
-from eval_platform.report.tables import difference, name, table, text
-from eval_platform.report.wording import count, sentence
+from eval_platform.decisions.cards import card_of, notes
+from eval_platform.report.blocks import Block, Cell, Details, Facts, ItemFilter, Section, Switch, Table, Tone
+from eval_platform.report.published import Published, grouped, label_of, measure_of
+from eval_platform.report.tables import difference, name, prose, table, text
+from eval_platform.report.wording import count, sentence, typeset_signs
 
 TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn", "invalid": "warn"}
 MOST_DECISIONS = 300
 MOST_DETAILED = 20
+MOST_REMARKS = 8
 
 
 class Standing(NamedTuple):
@@ -73,25 +75,44 @@ def _candidates(rows: list[Row]) -> Table:
     if measured := next((row for row in rows if row["delta"] is not None), None):
         measure, margin = measure_of(measured), measured["margin"]
         title = f"Change, {measure.change_unit}"
-        fields += difference(rows, measure, title=title, margin=limit_of(measured))
+        fields += difference(rows, measure, title=title, margin=limit_of(measured), opens_items=True)
         note = "" if margin is None else f"The dashed line is the margin: a loss of {measure.size(margin)}."
-    return table(rows, [*fields, text("Card", _card)], note=note)
+    return table(rows, [*fields, text("Card", _card)], note=note, row_items=_flips)
+
+
+def _flips(decision: Row) -> ItemFilter:
+    sides = {"task": label_of(decision["scope"], decision["name"]), "system": decision["candidate"]}
+    return sides | {"versus": decision["baseline"], "show": "Flipped"} if decision["baseline"] else sides
 
 
 def _rules(published: Published, decision: Row) -> Iterator[Block]:
-    word, tone, _ = standing(decision)
-    yield Text(decision["summary"], tone, word)
-    if decision["overridden_by"]:
-        yield Text(f"{decision['overridden_by']}: {decision['override_reason']}", "warn", "Overridden")
     rows = published.rows(
         f"from decision_rules where decision_id = {literal(decision['decision_id'])} order by position"
     )
     fields = [
         name("Rule", lambda row: Cell(sentence(row["rule"]), row["subject"] or "")),
         text("Result", lambda row: Cell(sentence(row["verdict"]), tone=TONES[row["verdict"]])),
-        text("Evidence", lambda row: row["evidence"]),
+        prose("Evidence", lambda row: typeset_signs(row["evidence"])),
     ]
     yield table(rows, fields)
+    # The card is repeated here, because this file is forwarded without the ones beside it.
+    if entry := published.record.last("decision", id=decision["decision_id"]):
+        card = card_of(entry, published.record)
+        remarks: dict[str, list[str]] = {}
+        for label, remark in notes(card):
+            remarks.setdefault(label, []).append(typeset_signs(remark))
+        if remarks:
+            yield Facts([(label, _first_few(own)) for label, own in remarks.items()])
+        yield Details("The report card", [_card_field(field) for field in card["fields"].values()])
+
+
+def _first_few(remarks: list[str]) -> list[str]:
+    more = len(remarks) - MOST_REMARKS
+    return remarks if more <= 1 else [*remarks[:MOST_REMARKS], f"and {more:,} more, on the card"]
+
+
+def _card_field(field: Row) -> Facts:
+    return Facts([(label, [typeset_signs(fact)]) for label, fact in field["facts"].items()], field["title"])
 
 
 def _record(decisions: list[Row]) -> Table:

@@ -33,12 +33,13 @@ def section(published: Published) -> Section:
 def _view(published: Published, scope: Scope) -> Iterator[Block]:
     rows = scope.standings
     sizes = {row["n_items"] for row in rows}
+    is_complete = all(row["coverage"] == 1 for row in rows)
     fields = [
         Field(Column("Rank", "rank"), _rank if len(rows) > 1 else lambda _: ""),
         name("System", lambda row: Cell(row["system"], _why_unranked(published, row))),
         *estimate(rows, scope.measure, tone=lambda row: "quiet" if row["rank"] is None else "accent"),
         number("Items", lambda row: whole(row["n_items"]) if len(sizes) > 1 else ""),
-        number("Coverage", lambda row: percent(row["coverage"])),
+        number("Coverage", lambda row: "" if is_complete else percent(row["coverage"])),
         number("Unresolved", lambda row: percent(row["unresolved_share"] or None)),
         cost(rows),
         number("Latency", lambda row: seconds(row["latency_s"])),
@@ -66,6 +67,8 @@ def _notes(published: Published, scope: Scope) -> Iterator[str]:
     rows = scope.standings
     if len({row["n_items"] for row in rows}) == 1:
         yield f"{count(rows[0]['n_items'] or 0, 'item')}."
+    if all(row["coverage"] == 1 for row in rows):
+        yield "Coverage is 100%."
     if scope.kind == "suite":
         members = published.members[scope.name]
         weights = listed([f"{member_label(row)} {percent(row['weight'], 0)}" for row in members], MOST_MEMBERS)
@@ -93,7 +96,8 @@ def _averages(published: Published, scope: Scope) -> Table:
 
     def figure(aggregation: str, row: Row) -> Cell | str:
         found = scores[row["system"], aggregation][0]
-        return with_interval(RATE, found["value"], found["ci_low"], found["ci_high"])
+        return with_interval(RATE, found["value"], found["ci_low"], found["ci_high"], opens_items=True)
 
     titles = {"weighted": "Weighted", "macro": "Macro: each member alike", "micro": "Micro: each item alike"}
-    return table(scope.standings, [SYSTEM, *(number(title, partial(figure, kind)) for kind, title in titles.items())])
+    fields = [SYSTEM, *(number(title, partial(figure, kind)) for kind, title in titles.items())]
+    return table(scope.standings, fields, items=scope.items, row_items=of_system)

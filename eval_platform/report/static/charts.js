@@ -148,7 +148,8 @@ function drawLegend(chart) {
 function drawChart(canvas, width) {
   const data = canvas.querySelector("script");
   const chart = JSON.parse(data.textContent);
-  const height = Math.round(Math.min(Math.max(width * 0.62, 320), 440));
+  const nDots = chart.series.filter(({ mark }) => mark === "dots").flatMap(({ points }) => points).length;
+  const height = Math.round(Math.min(Math.max(width * 0.62, 320), nDots > 12 ? 540 : 420));
   const left = Math.max(...chart.y.ticks.map(([, label]) => textWidth(label))) + 12;
   const frame = { left, right: width - Math.max(12, textWidth(chart.x.ticks.at(-1)?.[1] ?? "") / 2), top: 30, bottom: height - 44 };
   const x = projection(chart.x, frame.left, frame.right);

@@ -5,6 +5,7 @@ const STATUS_TONES = { success: "good", wrong: "bad" };
 // As a badge, these would only repeat the status or a flag.
 const PLAIN_KINDS = ["wrong answer", "unclassified", "truncated failure"];
 
+const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 const scoreChange = (answer, other) => (answer?.score == null || other?.score == null ? 0 : answer.score - other.score);
 const PAIRED_FILTERS = {
   Flipped: (answer, other) => scoreChange(answer, other) !== 0,
@@ -79,7 +80,7 @@ function setUpItems() {
   const examples = JSON.parse(data.textContent);
   const collections = collectionsOf(examples);
   const fields = Object.fromEntries(all("#items [name]").map((field) => [field.name, field]));
-  const [list, count, more, title] = ["list", "count", "more", "title"].map((part) => document.getElementById(`items-${part}`));
+  const [list, count, more, title, back] = ["list", "count", "more", "title", "back"].map((part) => document.getElementById(`items-${part}`));
   let limit = PAGE;
 
   const chosen = () => Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.value]));
@@ -94,7 +95,7 @@ function setUpItems() {
     const systems = options(tasks.flatMap((task) => task.systems));
     setOptions(fields.system, systems, wanted.system);
     setOptions(fields.versus, [["", "No other system"], ...systems.filter(([name]) => name !== fields.system.value)], wanted.versus);
-    setOptions(fields.slice, [["", "All slices"], ...options(entries.flatMap(({ item }) => item.slices).sort())], wanted.slice);
+    setOptions(fields.slice, [["", "All slices"], ...options(entries.flatMap(({ item }) => item.slices).sort(inNaturalOrder))], wanted.slice);
     const kinds = tasks.flatMap((task) => task.answers.flatMap((answer) => answer?.kinds ?? [])).sort();
     setOptions(fields.show, [["", "All items"], ...options([...(fields.versus.value ? Object.keys(PAIRED_FILTERS) : []), ...kinds])], wanted.show);
     limit = PAGE;
@@ -142,6 +143,12 @@ function setUpItems() {
     if (!link) return;
     fields.search.value = "";
     draw(choose(filterOf(link)));
+    back.hidden = false;
+    back.textContent = `← Back to ${link.closest("section").querySelector("h2").textContent}`;
+    back.onclick = () => {
+      link.scrollIntoView({ block: "center" });
+      link.focus();
+    };
     requestAnimationFrame(() => title.focus({ preventScroll: true }));
   });
   choose(examples.opening);

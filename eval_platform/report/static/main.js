@@ -22,4 +22,5 @@ markCurrentSection();
 addEventListener("beforeprint", () => {
   all("details").forEach((details) => (details.open = true));
   drawCharts();
+  fitTablesToPaper();
 });

@@ -3,6 +3,8 @@
 // Hiding only a row or two would cost more than it saves.
 const FOLD_SLACK = 5;
 const MOST_TAB_STOPS = 8;
+// In CSS pixels, between the margins of A4 or Letter, at the zoom that print has.
+const PAGE_WIDTH = 950;
 
 function makeFoldable(figure) {
   const rows = [...figure.querySelector("tbody").rows];
@@ -44,9 +46,26 @@ function neighbourInTable(link, across, down) {
   return undefined;
 }
 
+// A table that is wider than the screen fades at the edge where it goes on.
+function showOverflow(frame) {
+  const update = () => frame.classList.toggle("has-more", frame.scrollLeft + frame.clientWidth < frame.scrollWidth - 2);
+  frame.addEventListener("scroll", update, { passive: true });
+  new ResizeObserver(update).observe(frame);
+}
+
+// Paper cannot scroll, so such a table shrinks.
+function fitTablesToPaper() {
+  for (const frame of all(".scroll")) {
+    const isWide = frame.scrollWidth > Math.max(frame.clientWidth + 2, PAGE_WIDTH);
+    frame.style.setProperty("--fit", isWide ? PAGE_WIDTH / frame.scrollWidth : 1);
+  }
+}
+
 function setUpTables() {
   for (const figure of all("figure.table")) {
     makeFoldable(figure);
+    showOverflow(figure.querySelector(".scroll"));
+    figure.style.setProperty("--figures", all("thead th:not(.name)", figure).length);
     const links = all("td a", figure);
     if (links.length > MOST_TAB_STOPS) rove(figure, links, neighbourInTable);
   }
