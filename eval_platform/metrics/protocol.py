@@ -102,6 +102,15 @@ class Run:
         """The trials that say something about the system."""
         return self.once("executed", lambda: [trial for trial in self.trials if trial.status not in GAPS])
 
+    @property
+    def held_out(self) -> list[JudgedTrial]:
+        """The executed trials of the split to which the task's threshold applies, or all if it has none."""
+        rule = self.task.classes.threshold
+        # A fixed threshold was chosen elsewhere, so a run without splits is all test.
+        if rule is None or (rule.fixed is not None and not any(trial.split for trial in self.executed)):
+            return self.executed
+        return [trial for trial in self.executed if (trial.split or "").casefold() == rule.apply_to.casefold()]
+
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """Share work between the metrics of this run."""
         if key not in self._shared:

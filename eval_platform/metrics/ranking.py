@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from eval_platform.metrics.formulas import UNIT, averaged, split_name
 from eval_platform.metrics.labels import labels_of
 from eval_platform.metrics.protocol import JudgedTrial, Measured, MetricError, Run, Settings
+from eval_platform.metrics.thresholds import held_out_scores
 from eval_platform.stats.bootstrap import Formula
 from eval_platform.stats.sums import Floats
 
@@ -19,13 +20,12 @@ FEWEST_PER_SIDE = 10
 def measure(name: str, run: Run) -> Measured:
     labels = labels_of(run)
     kind, average, label = split_name(name)
-    scores = labels.scores
+    scores = held_out_scores(run)
     only = labels.named(label) if average == "class" else None
     rule = labels.settings.threshold
-    held_out = rule.choose_on.casefold() if rule else None
 
     def counts(trial: JudgedTrial) -> dict[str, float] | None:
-        if trial not in scores or (trial.split or "").casefold() == held_out:
+        if trial not in scores:
             return None
         truth = labels.truths[trial]
         if lacking := ({only} if only else truth if len(scores[trial]) > 1 else set()) - scores[trial].keys():
@@ -34,7 +34,8 @@ def measure(name: str, run: Run) -> Measured:
         return {f"{'pos' if label in truth else 'neg'}:{scores[trial][label]!r}:{label}": 1.0 for label in wanted}
 
     settings = {"measure": kind, "average": average, "class": only, "from": labels.probability_source or "confidence"}
-    return Measured(settings | {"without": held_out}, statistics=run.once(("ranks", only), lambda: run.summed(counts)))
+    settings["split"] = rule.apply_to if rule else None
+    return Measured(settings, statistics=run.once(("ranks", only), lambda: run.summed(counts)))
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ def measure(name: str, run: Run) -> Result:
     try:
         return _result(metric, family_module(metric.family).measure(name, run))
     except MetricError as error:
-        raise type(error)(f"{name} {error}.") from error
+        raise type(error)(f"{name} {error}{'' if str(error).endswith('?') else '.'}") from error
 
 
 def measure_logged(logged: LoggedMetric, run: Run) -> Result:

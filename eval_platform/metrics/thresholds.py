@@ -80,15 +80,20 @@ def _thresholds(run: Run) -> dict[str, Chosen]:
 
 
 def thresholded(run: Run) -> dict[JudgedTrial, LabelSet]:
-    """The predictions on the test split. With fixed thresholds, a run without splits is all test."""
-    labels, rule, chosen = labels_of(run), run.task.classes.threshold or Threshold(), thresholds_of(run)
-    is_all_test = rule.fixed is not None and not any(trial.split for trial in labels.scores)
+    """The predictions on the test split."""
+    labels, chosen = labels_of(run), thresholds_of(run)
     otherwise = frozenset(() if labels.settings.multi_label else set(labels.classes) - set(chosen))
     return {
         trial: frozenset(label for label in chosen if _score(trial, scores, label) >= chosen[label].threshold)
         or otherwise
-        for trial, scores in (labels.scores if is_all_test else _in_split(run, rule.apply_to)).items()
+        for trial, scores in held_out_scores(run).items()
     }
+
+
+def held_out_scores(run: Run) -> dict[JudgedTrial, dict[str, float]]:
+    """The class scores that metrics may see. With a threshold, they are those of the test split."""
+    scores, rule = labels_of(run).scores, run.task.classes.threshold
+    return scores if rule is None or run.held_out is run.executed else _in_split(run, rule.apply_to)
 
 
 def _score(trial: JudgedTrial, scores: Mapping[str, float], label: str) -> float:

@@ -83,9 +83,14 @@ def write_estimates(scope: Scope, statistics: Path, estimates: Path, details: Pa
     from eval_platform.metrics.details import details as details_of
 
     stored = {metric.name: load_stored(scope.db, statistics, metric, scope.project.root) for metric in metrics}
-    rows = (
+    rows = [
         row | {"judged_key": scope.judged_key, "metric": name} for name, own in stored.items() for row in _by_slice(own)
-    )
+    ]
+    scope.facts.notices += [
+        f"The primary metric {row['metric']} is undefined on this run, as 0/0 is, so the run has no rank."
+        for row in rows
+        if row["slice_key"] == "all" and "value" not in row and row["metric"] == scope.facts.primary
+    ]
     scope.write(f"from {records(rows, ESTIMATE_COLUMNS)}", estimates)
     if behind := [row | {"mart": mart} for mart, row in details_of(own.statistics for own in stored.values())]:
         scope.write(f"select {scope.identity_sql}, * from {records(behind, _DETAILS)}", details)

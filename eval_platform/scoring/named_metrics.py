@@ -41,8 +41,10 @@ def measure_named(scope: Scope) -> list[Result]:
         try:
             n_failed = len(run.failed_calls)
             results.append(job())
-            if name == facts.primary and len(run.failed_calls) > n_failed:
-                _require_coverage(scope, results[-1], run.failed_calls[-1])
+            if name == facts.primary:
+                if len(run.failed_calls) > n_failed:
+                    _require_coverage(scope, results[-1], run.failed_calls[-1])
+                _note_unmeasured(scope, results[-1], len(run.held_out))
         except UserError as error:
             is_passing = isinstance(error, UnavailableError) or not isinstance(error, MetricError) or run.failed_calls
             scope.should_retry |= bool(is_passing)
@@ -70,6 +72,16 @@ def _require_coverage(scope: Scope, result: Result, error: str) -> None:
         raise UnavailableError(
             f"{result.metric.name} covers {coverage:.2%} of the trials, below min_coverage {least:g}, "
             f"since the judge model failed: {error}"
+        )
+
+
+def _note_unmeasured(scope: Scope, result: Result, n_trials: int) -> None:
+    """The trials without a value may be the hard ones, and the primary metric ranks the system all the same."""
+    n_measured = sum(item.n_trials for part in (result.means, result.statistics) for item in part.values())
+    if n_measured < scope.config.min_coverage_of(scope.task_name) * n_trials:
+        scope.facts.notices.append(
+            f"The primary metric {result.metric.name} has a value on only {n_measured} of {n_trials} trials, "
+            "so ranks and comparisons leave the others out."
         )
 
 

@@ -169,7 +169,8 @@ def test_the_test_split_has_no_say_in_the_threshold(measured, classes, expected)
 
 
 def test_only_the_test_split_is_measured(measured):
-    run = measured(split_rows([(0.6, 1), (0.59, 1), (0.7, 0), (0.1, 0)]), classes={"threshold": {}})
+    training = [{"split": "train", "probability": 0.99, "reference": "1"}]
+    run = measured(split_rows([(0.6, 1), (0.59, 1), (0.7, 0), (0.1, 0)]) + training, classes={"threshold": {}})
     assert [run["recall"], run["precision"], run["accuracy"], run["expected_cost"]] == approx([0.5] * 4)
     assert len(run.result("f1").statistics) == len(run.result("roc_auc").statistics) == 4
     chosen = thresholds_of(run.run)["1"]

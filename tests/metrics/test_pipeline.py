@@ -216,6 +216,18 @@ def test_the_primary_metric_without_its_fields_quarantines(scratch):
     assert "the primary metric perplexity needs `token_logprobs`" in entry_of(scratch).reason
 
 
+def test_a_primary_metric_that_is_partial_or_undefined_warns(scratch):
+    partial = [row | {"confidence": None} if n >= 40 else row for n, row in enumerate(spam("a"))]
+    silent = [row | {"task": "silent"} for row in spam("a", tp=0, fp=0)]
+    tasks = {"spam": {"primary": "brier"}, "silent": {"primary": "precision[spam]"}}
+    tasks["screen"] = {"primary": "f1", "classes": {"threshold": {}}}
+    scratch.configure({"tasks": tasks}).ingest(partial + silent + screening(validation=VALIDATION, test=TEST))
+    notices = {entry.run.task: " ".join(entry.facts.notices) for entry in scratch.audit().published}
+    assert "brier has a value on only 40 of 100 trials" in notices["spam"]
+    assert "precision[spam] is undefined" in notices["silent"]
+    assert notices["screen"] == ""
+
+
 def test_a_frozen_threshold_outlives_its_validation_split(scratch):
     scratch.configure({"tasks": {"screen": {"primary": "f1", "classes": {"threshold": {}}}}})
     scratch.ingest(screening(validation=VALIDATION))
