@@ -52,10 +52,13 @@ class _Document:
             raise InputError(self.path, f"nests deeper than the limit of {MAX_DEPTH} levels.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
-            text = "".join(content.decode(errors="replace").splitlines()[line : line + 1])
+            lines = content.decode(errors="replace").splitlines()
+            text = "".join(lines[line : line + 1])
             fix = "Check the indentation, and quote text that holds `:`, `#` or brackets."
             if "\t" in text:
                 fix = "Use spaces, not tabs."
+            elif "\xa0" in "".join(lines[max(line - 1, 0) : line + 1]):
+                fix = "Retype the spaces on this line and the one above: some are no-break spaces."
             elif _UNQUOTED_SLICE.search(text):
                 fix = 'Quote a slice: "task[key=value]".'
             raise InputError(self.path, f"is not valid YAML: {error.problem}. {fix}", line + 1) from None
@@ -105,6 +108,8 @@ def _explain(detail: ErrorDetails, document: _Document) -> InputError:
         cause = "is needed."
     elif detail["type"] == "value_error":
         cause = f"{detail['msg'].removeprefix('Value error, ').rstrip('.')}.".replace("?.", "?")
+    elif detail["type"].startswith("date_"):
+        cause = f"should be a day like 2026-03-01, not {str(detail['input'])[:60]!r}."
     elif detail["type"] in ("model_type", "dict_type"):
         cause = "should hold `key: value` lines."
     else:

@@ -15,9 +15,10 @@ from eval_platform.costs.rates import Cost, Rate, cost_of, token_prices
 from eval_platform.errors import InputError, suggest
 from eval_platform.project import Project
 from eval_platform.readers.sheets import SheetRow, read_sheet
+from eval_platform.readers.table_files import without_encoding_flag
 
 _BUCKETS = {"prompt": "input", "completion": "output"}
-_NOTES = ("note", "notes", "comment", "source", "provider")
+_NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "source", "url", "provider")
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,14 @@ def _rate(price: Price, file_name: str) -> Rate:
 
 
 def _read_table(path: Path) -> Iterator[tuple[Price, Path, int]]:
-    for row in read_sheet(path, columns=list(Price.model_fields)):
+    with without_encoding_flag():
+        rows = read_sheet(path, columns=list(Price.model_fields))
+    for row in rows:
         cells = {_field(name): cell for name, cell in row.items() if cell and name not in _NOTES}
         if unknown := sorted(cells.keys() - Price.model_fields.keys()):
-            raise InputError(path, f"a price has no field '{unknown[0]}'. {suggest(unknown[0], Price.model_fields)}")
+            # It is not passed over, since `currency` or `cache_read` would change what the prices mean.
+            fix = f"{suggest(unknown[0], Price.model_fields)} If it is only a remark, name it `notes`."
+            raise InputError(path, f"a price has no field '{unknown[0]}'. {fix}")
         try:
             values = {
                 name: cell if name in ("model", "since") else _number(path, row, cell) for name, cell in cells.items()
@@ -98,7 +103,9 @@ def _read_table(path: Path) -> Iterator[tuple[Price, Path, int]]:
         except ValidationError as error:
             first = error.errors()[0]
             where = "".join(f"`{name}`: " for name in first["loc"])
-            message = "write the day like 2026-03-01" if first["loc"] == ("since",) else first["msg"]
+            message = {"missing": "fill it in on every row", "float_parsing": "write it like 1234.5"}.get(
+                first["type"], "write the day like 2026-03-01" if first["loc"] == ("since",) else first["msg"]
+            )
             raise InputError(path, f"{where}{message.removeprefix('Value error, ')}.", row.line) from error
 
 
@@ -113,4 +120,6 @@ def _number(path: Path, row: SheetRow, cell: str) -> str:
     number = re.sub(r"[\s$]|USD", "", cell)
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):
         raise InputError(path, f"'{cell}' could be two numbers. Write it like 1234.5.", row.line)
+    if grouped := re.fullmatch(r"(\d{1,3}([,.])\d{3}(?:\2\d{3})*)(?!\2)[,.](\d+)", number):
+        return f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
     return number.replace(",", ".")

@@ -9,6 +9,7 @@ from eval_platform.readers.row_checks import guarded
 from eval_platform.readers.rows import ROW_COLUMNS
 from eval_platform.readers.table_cells import Cells
 from eval_platform.readers.table_columns import DATASET_FIELDS, likely_header, list_headers, map_fields
+from eval_platform.readers.table_files import without_encoding_flag
 from eval_platform.readers.table_scans import open_table
 from eval_platform.store.files import replacing
 
@@ -19,7 +20,11 @@ def read_dataset(path: Path, target: Path, encoding: str | None = None) -> None:
     """Write the table at `path` to the Parquet file `target`, with the columns `DATASET_COLUMNS`."""
     if not path.is_file():
         raise InputError(path, "there is no such file. A dataset's path is relative to the project.")
-    with row_files.workspace(target.parent) as (db, scratch), replacing(target) as partial:
+    with (
+        without_encoding_flag(", or give the task its `dataset_encoding` in evals.yaml, such as cp1252 or utf-16"),
+        row_files.workspace(target.parent) as (db, scratch),
+        replacing(target) as partial,
+    ):
         table = open_table(db, path, encoding, scratch, DATASET_FIELDS)
         table.survey()
         mapping = map_fields(path, table.headers, DATASET_FIELDS, {})

@@ -6,11 +6,12 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from eval_platform.database import Connection, fetch, literal, parquet
+from eval_platform.database import Connection, fetch, json_pointer, literal, parquet
 from eval_platform.errors import InputError
 from eval_platform.hashing import digest
 from eval_platform.readers import limits, row_files
 from eval_platform.readers.protocol import Log, Part, ReadOptions, RunHeader, Trial
+from eval_platform.readers.redaction import Redactor
 from eval_platform.readers.row_checks import Rule, guarded
 from eval_platform.readers.rows import TRIAL_COLUMNS, LoggedRun
 from eval_platform.readers.table_cells import Cells
@@ -32,7 +33,7 @@ from eval_platform.statuses import GAPS
 
 _JOINER = "\x1f"
 _CREDENTIAL_COLUMN = re.compile(r"\w*apikey|(api|auth|access|hf)token|authorization")
-_SUMMARY_LABELS = ("Total", "TOTAL", "Grand Total", "Average", "AVERAGE", "Mean")
+_CONFIG_COLUMN = re.compile(r"\w*(config|configuration|modelargs|settings|headers|baseurl|apibase|endpoint)")
 
 
 class TableReader:
@@ -43,7 +44,7 @@ class TableReader:
         return Log(self.name, path.parent, (path.name,))
 
     def redact(self, source: Path, target: Path) -> bool:
-        """A table has no configuration. One with a column of credentials is refused."""
+        """A table is stored as it is, so one with credentials in a column is refused."""
         return False
 
     def read(self, log: Log, options: ReadOptions) -> Iterator[Part]:
@@ -96,8 +97,6 @@ class TableLog:
                 )
                 self.cells.rules.insert(0, Rule(f"{field} is null", "''", cause))
         separate_tokens(self.cells, options.columns)
-        cause = "`item_id` is {}, which looks like a summary of the other rows. Delete the row, or change the id."
-        self.cells.rules.append(Rule(f"item_id in {_SUMMARY_LABELS}", "item_id", cause))
 
     @property
     def spare_headers(self) -> list[str]:
@@ -181,8 +180,22 @@ class TableLog:
                 plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
                 if (other := spellings.setdefault(plain, name)) != name:
                     [(row,)] = self.cells.find(f"{field} = {literal(other)}")
-                    cause = f"the {field} is spelled {other!r} here and {name!r} elsewhere."
+                    looks_alike = unicodedata.normalize("NFC", other) == unicodedata.normalize("NFC", name)
+                    show = ascii if looks_alike else repr
+                    cause = f"the {field} is spelled {show(other)} here and {show(name)} elsewhere."
                     raise self.table.error(f"{cause} Spell them alike, or give them names that differ more.", row)
+
+    def _check_configs(self, written: str) -> None:
+        """Refuse a key that was saved among a run's settings."""
+        for header in filter(lambda header: _CONFIG_COLUMN.fullmatch(squeezed(header)), self.spare_headers):
+            cell = f"(tags::json -> {json_pointer(column_name(header))})::varchar"
+            cursor = self.table.db.execute(f"select distinct {cell} as cell from {written} where cell is not null")
+            for (text,) in iter(cursor.fetchone, None):
+                (redactor := Redactor()).config(json.loads(text))
+                if redactor.secrets:
+                    [(row,)] = self.cells.find(f"{cell} = {literal(text)}")
+                    cause = f"the column {header!r} holds credentials, which are never stored. Take them out of it."
+                    raise self.table.error(cause, row)
 
     def _values(self, runs: Mapping[tuple[str, str], Sequence[Group]], keys: Sequence[str]) -> dict[str, str]:
         names = ", ".join(literal(_JOINER.join(run)) for run in runs)
@@ -214,6 +227,7 @@ class TableLog:
         headers = [self._header(*run, groups) for run, groups in runs.items()]
         self._check_spellings(list(runs))
         self.cells.check_nesting(parquet(*files))
+        self._check_configs(parquet(*files))
         summaries = row_files.summarise(db, files, values)
         logged = []
         for run, key, file, header in zip(runs, keys, files, headers, strict=True):

@@ -28,6 +28,7 @@ NUMBER_FIELDS = ("score", "confidence", *COUNT_FIELDS, *AMOUNT_FIELDS)
 YES = ("true", "pass", "passed", "yes", "y", "correct", "right", "wahr", "vrai", "verdadero", "✓", "✔", "✅")
 NO = ("false", "fail", "failed", "no", "n", "incorrect", "wrong", "falsch", "faux", "falso", "✗", "✘", "❌")
 UNKNOWN = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "–", "—")
+_SUMMARY_LABELS = ("Total", "TOTAL", "Grand Total", "Average", "AVERAGE", "Mean")
 _UNITS = {"cost_usd": "|(US)?[$]|USD", "latency_s": "|s$", "queue_s": "|s$"}
 _STATUS_SPELLINGS = {"correct": "success", "incorrect": "wrong", "refused": "refusal", "timedout": "timeout"}
 _DAYS = ("%Y%m%d", "%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
@@ -52,6 +53,7 @@ class Cells:
         for name in NUMBER_FIELDS:
             kinds |= self.table.kinds.get(self.mapping.get(name, ""), Kind(0))
         self._has_decimal_point = Kind.POINT in kinds and Kind.COMMA not in kinds
+        self._has_comma_in_number = Kind.COMMA in kinds
         self.table.has_decimal_comma = Kind.COMMA in kinds or (self.table.separator == ";" and Kind.POINT not in kinds)
         for name, header in self.mapping.items():
             is_structured = name in ("reference", "choices", *DETAIL_FIELDS)
@@ -63,6 +65,8 @@ class Cells:
             pairs = _object({name: _unwrapped(f"raw_{name}") for name in details})
             self.values["details"] = f"nullif({pairs}, '{{}}')"
         self.rules += value_rules(self.mapping)
+        cause = "`item_id` is {}, which looks like a summary of the other rows. Delete the row, or change the id."
+        self.rules.append(Rule(f"item_id in {_SUMMARY_LABELS}", "item_id", cause))
 
     @property
     def query(self) -> str:
@@ -176,7 +180,9 @@ class Cells:
             slow = f"coalesce({slow}, {_flag(text)})" if name == "score" else slow
         else:
             is_grouped_by_commas = rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?')"
-            is_grouped_by_points = rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(\.\d{{3}})+(,\d+)?')"
+            is_grouped_by_points = (
+                rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(\.\d{{3}})+(\.\d{{3}}|,\d+)')"
+            )
             is_open = rf"regexp_full_match({text}, '[1-9]\d{{0,2}},\d{{3}}')"
             if self.table.has_decimal_comma:
                 either = f"replace({text}, ',', '.')"
@@ -187,6 +193,10 @@ class Cells:
                 when {is_grouped_by_points} then replace(replace({text}, '.', ''), ',', '.')
                 else replace({text}, ',', '.') end as double)"""
         number = f"nullif(coalesce(try_cast({raw} as double), {slow}), 'nan'::double)"
+        if name in AMOUNT_FIELDS and self._has_comma_in_number:
+            # Beside 0,5 the point in 1.234 may as well mark thousands.
+            number = rf"case when not regexp_matches({raw}, '^\D*[1-9]\d{{0,2}}\.\d{{3}}\D*$') then {number} end"
+            text = f"coalesce({text}, {trimmed(raw)})"
         if name not in COUNT_FIELDS:
             words = (
                 "Write a number from 0 to 1, true or false, or pass or fail"
@@ -200,7 +210,7 @@ class Cells:
         cause = "which is no whole number, or could be two. Write it like 1234, or leave it empty."
         self._require(name, trimmed(raw), cause)
         thousands = f"replace({raw}, '.', '')::double" if self.table.has_decimal_comma else "null"
-        is_open = rf"contains({raw}, '.') and regexp_full_match({raw}, '[1-9]\d{{0,2}}\.\d{{3}}')"
+        is_open = rf"contains({raw}, '.') and regexp_full_match(trim({raw}), '[1-9]\d{{0,2}}\.\d{{3}}')"
         whole = f"case when {is_open} then {thousands} else {number} end"
         return f"list_transform([{whole}], lambda n: case when n = floor(n) then try_cast(n as bigint) end)[1]"
 

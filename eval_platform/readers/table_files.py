@@ -31,6 +31,10 @@ _HEAD_RECORDS = 50
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]]|[{\[]\s*$)')
 _BETWEEN_OBJECTS = re.compile(r"[\s,\ufeff]*")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_NAME_THE_ENCODING = (
+    ", or name its encoding: --encoding cp1252 (Excel's CSV on Windows), "
+    "--encoding utf-16 (its Unicode text, and PowerShell) or another"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -65,12 +69,16 @@ def _open_text(path: Path, encoding: str | None) -> Iterator[IO[str]]:
 
 
 def _wrong_encoding(path: Path, encoding: str | None, line: int | None) -> InputError:
-    return InputError(
-        path,
-        f"the text is not {encoding or 'UTF-8'}. Save it as UTF-8, or name its encoding: --encoding cp1252 "
-        "(Excel's CSV on Windows), --encoding utf-16 (its Unicode text, and PowerShell) or another.",
-        line,
-    )
+    return InputError(path, f"the text is not {encoding or 'UTF-8'}. Save it as UTF-8{_NAME_THE_ENCODING}.", line)
+
+
+@contextmanager
+def without_encoding_flag(instead: str = "") -> Iterator[None]:
+    """For a file that is named in evals.yaml, to which `--encoding` does not apply."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.path, error.cause.replace(_NAME_THE_ENCODING, instead), error.line) from error
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ def load(tmp_path, text):
         ("suites:\n  s:\n    weights: {a: 1, 'a[k=v]': 1}\n", "overlaps its own slices"),
         ("suites:\n  s:\n    weights: {a: 0}\n", r"suites\.s\.weights\.a: should be greater than 0"),
         ("gates:\n  g: {suite: cor, baseline: a, margin: 0.1}\nsuites:\n  core: {weights: {a: 1}}\n", "mean 'core'"),
+        ("min_coverage:\xa00.9\ntasks: {}\n", "no-break spaces"),
+        ("systems:\n  a: {training_cutoff: 14.03.2026}\n", "line 2: .*a day like 2026-03-01, not '14.03.2026'"),
         ("tasks: [a]\n", "tasks: should hold `key: value` lines"),
         ("tasks: {caf\xe9: {}}".encode("latin-1"), "Save it as UTF-8"),
         ("a: " + "[" * (MAX_DEPTH + 5) + "]" * (MAX_DEPTH + 5), "limit"),

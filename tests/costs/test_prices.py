@@ -120,3 +120,10 @@ def test_a_bad_price_table_is_refused(tmp_path, rows, words):
 def test_a_price_has_one_unit():
     with pytest.raises(ValidationError, match="not both"):
         Config.model_validate({"prices": [PRICE | {"usd_per_accelerator_hour": 1}]})
+
+
+@pytest.mark.parametrize("cell", ["1200.5", "1200,5", "$1,200.50", "1.200,5", "1 200,5"])
+def test_a_price_may_have_its_thousands_marked(tmp_path, cell):
+    (tmp_path / "prices.csv").write_text(f"model;input_usd_per_million;output_usd_per_million\nm;{cell};0\n")
+    cost = book(tmp_path, price_table="prices.csv").cost("m", {"input_tokens": 1_000_000, "output_tokens": 0})
+    assert cost.usd == pytest.approx(1200.5)

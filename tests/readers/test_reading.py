@@ -139,3 +139,13 @@ def test_a_sheet_has_plain_names_and_line_numbers(tmp_path, text):
     (tmp_path / "sheet").write_bytes(text.encode())
     [row] = read_sheet(tmp_path / "sheet", columns=["item_id", "your_verdict"])
     assert (row, row.line) == ({"item_id": "007", "your_verdict": "right"}, 4)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b"item_id,level\n1,2\nTotal,2\n", "line 3: .*summary"), (b"item_id,input\n1,caf\xe9\n", "`dataset_encoding`")],
+)
+def test_a_dataset_from_a_spreadsheet_is_told_its_own_fix(tmp_path, content, words):
+    (tmp_path / "items.csv").write_bytes(content)
+    with pytest.raises(InputError, match=words):
+        read_dataset(tmp_path / "items.csv", tmp_path / "items.parquet")
