@@ -34,7 +34,7 @@ _CONFIG = {_SPEC: ("*",), _STATES: ("adapter_spec", "request_states.*.result.err
 # HELM files its bookkeeping among the metrics. Usage is read from it into the usage columns.
 _BOOKKEEPING = re.compile(
     r"num_\w+|training_\w+|inference_\w*runtime|batch_size|finish_reason_\w+|prompt_truncated|max_prob|logprob\w*"
-    r"|predicted_index|perplexity|bits_per_byte"
+    r"|predicted_index|perplexity|bits_per_byte|.*_annotator_success"
 )
 _LOWER_IS_BETTER = re.compile(r"toxic|bias|distance|error|perplexity|bits_per_byte|(^|_)[wcm]er($|_)")
 _FROM_LOGPROB = {
@@ -162,7 +162,8 @@ def _trials(log: Log, header: RunHeader, method: str) -> Iterator[Trial]:
             header.logged_at = max(header.logged_at or "", trial.created_at)
         yield trial
 
-    for name in dict.fromkeys(name for name, _, _ in values):
+    # Each annotator's own safety score is listed before their mean, which is the run's.
+    for name in sorted(dict.fromkeys(name for name, _, _ in values), key=lambda name: name != "safety_score"):
         aggregation = _FROM_LOGPROB[name][0] if name in _FROM_LOGPROB else "mean"
         is_rate = all(are_rates(items) for (metric, _, _), items in values.items() if metric == name)
         header.metrics.append(LoggedMetric(name, aggregation, is_rate, not _LOWER_IS_BETTER.search(name)))

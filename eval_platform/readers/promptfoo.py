@@ -81,12 +81,14 @@ def _rows(path: Path, rest: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from (row for _, row in log_json.lines(path))
         return
 
-    def walk(cursor: log_json.Cursor) -> Iterator[dict[str, Any]]:
+    def walk(cursor: log_json.Cursor, within: str = "") -> Iterator[dict[str, Any]]:
         for key in cursor.keys():  # noqa: SIM118
             if key in ("results", "table", "head", "config") and cursor.peek() == "{":
-                yield from walk(cursor)
+                yield from walk(cursor, key)
             elif key == "results":
                 yield from cursor.items()
+            elif within == "config" and key in ("metadata", "prompts"):
+                cursor.skip()
             elif key in ("timestamp", "prompts", "stats", "description", "providers", "metadata") and key not in rest:
                 rest[key] = cursor.value()
             else:

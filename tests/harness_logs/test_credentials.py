@@ -85,6 +85,7 @@ def test_a_key_that_only_one_request_holds_is_found(scratch, tmp_path_factory):
             value = json.loads(clean.read(name))
             if name == "samples/q2_epoch_1.json":
                 value["events"].append({"event": "model", "call": {"request": {"headers": {"x-api-key": KEY}}}})
+                value["events"].append({"event": "score", "scorer_args": {"api_key": f"{MARK}other-0123456789"}})
             log.writestr(name, json.dumps(value))
     edit(logs.openai_batch(folder).with_name("batch_input.jsonl"), lambda rows: rows[3]["body"].update(api_key=KEY))
     assert len(holders(folder)) == 2

@@ -69,6 +69,8 @@ def test_a_cut_off_archive_is_refused(tmp_path):
     [
         # Each is a prompt of 1,000 tokens, 600 of them from the cache, and 30 of answer after 70 of reasoning.
         ("0.3.150", "openai/gpt-5", (1000, 600, None, 100, 70, 1100), (400, 600, 30, 70)),
+        ("0.3.185.dev2", "openai/gpt-5", (1000, 600, None, 100, 70, 1100), (400, 600, 30, 70)),
+        ("0.3.185", "openai/gpt-5", (400, 600, None, 100, 70, 1100), (400, 600, 30, 70)),
         ("0.3.200", "openai/gpt-5", (400, 600, None, 100, 70, 1100), (400, 600, 30, 70)),
         ("0.3.150", "anthropic/claude", (300, 600, 100, 100, 70, 1100), (400, 600, 30, 70)),
         ("0.3.150", "google/gemini", (1000, 600, None, 30, 70, 1100), (400, 600, 30, 70)),

@@ -89,3 +89,38 @@ def test_only_what_changes_the_measurement_is_a_setting(tmp_path, runs, argument
     typed = "model=toy,max_tokens=9,tokenizer=gpt2," + ",".join(f"{name}={value}" for name, value in argument.items())
     edit(results, lambda document: document["config"].update(model_args=typed))
     assert (read(tmp_path)[0].header.settings == runs["cloze"].header.settings) == is_same
+
+
+def test_items_chosen_with_samples_are_whole_where_the_log_states_the_tasks_size(tmp_path):
+    (results,) = lm_eval(tmp_path, "cloze").glob("results_*")
+    edit(results, lambda document: document["n-samples"]["cloze"].update(original=50, effective=50))
+    assert [trial.is_logged for trial in read(tmp_path)[0].trials] == [True] * 3
+    edit(next(tmp_path.glob("samples_*")), list.pop)
+    assert [trial.is_logged for trial in read(tmp_path)[0].trials] == [True] * 2 + [False] * 48
+
+
+@pytest.mark.parametrize("printed", [lambda acc: str(bool(acc)), lambda acc: str(float(acc))])
+def test_numpys_values_that_were_printed_into_strings_are_numbers(tmp_path, runs, printed):
+    (results,) = lm_eval(tmp_path, "classes").glob("results_*")
+    stated = {"acc,none": str(load(results)["results"]["classes"]["acc,none"])}
+    edit(results, lambda document: document["results"]["classes"].update(stated))
+    edit(next(tmp_path.glob("samples_*")), lambda rows: [row.update(acc=printed(row["acc"])) for row in rows])
+    assert figures(read(tmp_path)[0])["acc"] == figures(runs["classes"])["acc"]
+
+
+def test_long_results_that_start_with_a_group_without_figures_are_recognised(tmp_path):
+    (path,) = lm_eval(tmp_path, "cloze").glob("results_*")
+    document = load(path)
+    results = {"board": {" ": " ", "alias": "board"}} | document.pop("results")
+    save(path, {"results": results, "padding": "x" * 70_000} | document)
+    assert figures(read(tmp_path)[0])["acc"][1]
+
+
+def test_a_run_that_only_predicts_has_no_metric(tmp_path):
+    (results,) = lm_eval(tmp_path, "copy").glob("results_*")
+    edit(results, lambda document: document["results"].update(copy={"alias": "copy", "bypass,none": 999}))
+    (samples,) = tmp_path.glob("samples_*")
+    rows = [{key: value for key, value in row.items() if key not in row["metrics"]} for row in load(samples)]
+    save(samples, [row | {"bypass": None} for row in rows])
+    [part] = read(tmp_path)
+    assert (part.header.metrics, part.header.reported, part.trials[0].metrics) == ([], [], {})

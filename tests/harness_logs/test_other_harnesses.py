@@ -198,3 +198,50 @@ def test_one_folder_may_mix_formats_and_a_dry_run_stores_nothing(scratch):
     harnesses = {run.harness for run in scratch.ingest(folder).stored}
     assert harnesses == {"lm-eval", "inspect", "helm", "opencompass", "lighteval", "promptfoo", "every-eval-ever", None}
     assert not scratch.ingest(folder).stored
+
+
+def test_that_helms_annotator_worked_is_no_score(tmp_path):
+    values = {"safety_gpt_annotator_success": 1, "safety_gpt_score": 0, "safety_score": 0.5}
+    stats = [{"name": {"name": name}, "mean": value} for name, value in values.items()]
+    edit(logs.helm(tmp_path) / "per_instance_stats.json", lambda items: [item.update(stats=stats) for item in items])
+    assert [metric.name for metric in read(tmp_path)[0].header.metrics] == ["safety_score", "safety_gpt_score"]
+
+
+def read_lighteval(folder, rows, general, config):
+    logs.lighteval_details(folder, "custom|quiz|0", rows)
+    document = {
+        "config_general": {"model_name": "lab/three"} | general,
+        "results": {"custom|quiz|0": {"acc": 0.5}},
+        "config_tasks": {"custom|quiz": config},
+    }
+    [part] = read(save(folder / f"results/lab/three/results_{logs.STAMP}.json", document))
+    return part
+
+
+def test_lightevals_ids_start_again_in_each_split(tmp_path):
+    rows = [
+        {"doc": {"id": "0", "query": question}, "model_response": {"text": ["x"]}, "metric": {"acc": right}}
+        for question, _, right in logs.QUIZ[:2]
+    ]
+    part = read_lighteval(tmp_path, rows, {}, {"evaluation_splits": ["validation", "test"], "effective_num_docs": 2})
+    assert (len({trial.item_id for trial in part.trials}), [trial.trial for trial in part.trials]) == (2, ["1", "1"])
+
+
+def test_lightevals_old_layout_with_few_shot_seeds_and_printed_numbers(tmp_path):
+    printed = {"predictions": "[(-inf, False), (-1.0, True)]", "choices": "['Mars', 'Oslo']"}
+    rows = [
+        printed | {"example": question, "gold_index": f"[{right}]", "metrics": f"{{'acc': np.float64({right})}}"}
+        for question, _, right in logs.QUIZ[:2] * 2
+    ]
+    part = read_lighteval(tmp_path, rows, {"num_fewshot_seeds": 2}, {"effective_num_docs": 2})
+    assert [(t.item_id, t.trial, t.output) for t in part.trials] == [(i, t, "B") for t in "12" for i in "01"]
+    assert figures(part) == {"acc": (0.5, True)}
+
+
+def test_promptfoos_version_is_not_hidden_by_the_users_metadata(tmp_path):
+    def change(document):
+        document["config"]["metadata"] = {"team": "a"}
+        document["metadata"] = {"promptfooVersion": "0.118.0"}
+
+    edit(logs.promptfoo(tmp_path), change)
+    assert read(tmp_path)[0].header.harness_version == "0.118.0"

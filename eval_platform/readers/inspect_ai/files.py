@@ -30,9 +30,9 @@ _CHUNK = re.compile(r"(samples/.*/(?:messages|events|attachments))/\d+\.json")
 _DECODER = msgspec.json.Decoder(Sample)
 _HEADER_KEYS = ("status", "eval", "plan", "results", "error")
 
-_HEADER_CONFIG = ("eval", "plan", "error", "config_updates", "results.scores.*.params")
+_HEADER_CONFIG = ("eval", "plan", "error", "metadata", "log_updates", "config_updates", "results.scores.*.params")
 _EVENT_CONFIG = (
-    *("config", "error", "traceback", "traceback_ansi", "tools.*.options", "sample.sandbox"),
+    *("config", "error", "traceback", "traceback_ansi", "tools.*.options", "sample.sandbox", "scorer_args"),
     *(f"call.request.{key}" for key in ("headers", "extra_headers", "extra_query", "extra_body", "mcp_servers")),
     *(f"call.request.{key}" for key in ("api_key", "base_url", "tools", "generation_config.http_options")),
 )

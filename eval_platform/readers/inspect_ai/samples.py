@@ -12,8 +12,8 @@ from eval_platform.readers.token_buckets import add_tokens
 _ATTACHMENT = "attachment://"
 _FINISH_REASONS = {"max_tokens": "length", "model_length": "length", "unknown": None}
 _TIME_LIMITS = ("time", "working")
-# From this version on, `input_tokens` leaves out cached tokens for every provider.
-_CACHE_APART_SINCE = (0, 3, 185)
+# After this version, `input_tokens` leaves out cached tokens for every provider. Its development builds differ.
+_CACHE_APART_AFTER = (0, 3, 185)
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ def _seconds(event: Event) -> float | None:
 
 def _add_call_tokens(trial: Trial, usage: Usage, model: str, source: Source) -> None:
     # Anthropic's counts never included the cache. For the other providers, older logs show it in their totals.
-    is_apart = source.version >= _CACHE_APART_SINCE or model.startswith("anthropic/")
+    is_apart = source.version > _CACHE_APART_AFTER or model.startswith("anthropic/")
     add_tokens(
         trial,
         input_tokens=usage.input_tokens,

@@ -18,7 +18,7 @@ from eval_platform.readers.protocol import IncompleteLogError, Log, Part, ReadOp
 from eval_platform.readers.redaction import Redactor, redact_document, redact_lines
 
 _STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?)\.jsonl?$")
-_RESULTS = re.compile(rb'"results":\s*\{\s*"[^"]+":\s*\{\s*"(?:alias"|name"|[^",]+,[^"]+"|acc")|"n-shot":\s*\{')
+_RESULTS = re.compile(rb'"results":\s*\{\s*"[^"]+":\s*\{\s*"(?:alias"|name"| "|[^",]+,[^"]+"|acc")|"n-shot":\s*\{')
 _SAMPLES = re.compile(rb'\s*\[?\s*\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{')
 _RESULTS_CONFIG = ("config", "configs", "model_name", "model_name_sanitized", "samples.*.*.arguments.*.*.*")
 _SAMPLE_CONFIG = "arguments.*.*.*"
@@ -147,6 +147,9 @@ def _trials(
                 for name, value in metrics.items():
                     by_metric[name].append(value)
                 yield trial
+            # With --samples, some versions state the size of the whole task. Their hash of the rows shows none is lost.
+            if len(logged) < (subject.n_items or 0) and results.is_whole(subject, _rows(results, subject, path)):
+                subject.n_items = len(logged)
         n_missing = (subject.n_items or 0) - len(logged)
         check_missing_count(n_missing)
         # With --samples the ids are not 0, 1, 2, …, and the log does not say which were chosen.

@@ -1,7 +1,9 @@
 """What a results file says about its model, tasks and groups."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +16,8 @@ from eval_platform.readers.redaction import Redactor
 from eval_platform.readers.settings import settings
 
 HARNESS = "lm-eval"
+# What --predict_only logs in the place of a metric, with the figure 999.
+NO_METRIC = "bypass"
 _MODEL_NAME_ARGS = ("peft", "delta", "pretrained", "model", "path", "engine")
 _PROMPT_KEYS = ("description", "doc_to_text", "doc_to_choice", "gen_prefix", "target_delimiter", "fewshot_delimiter")
 _FLATTENED_MEAN = re.compile(
@@ -28,6 +32,16 @@ _DEFAULT_AGGREGATIONS = {
     "mcc": "matthews_corrcoef",
 }
 _LOWER_IS_BETTER = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "ter", "brier_score")
+
+
+def unprinted(value: Any) -> Any:
+    """Older versions print NumPy's truth values and 32-bit floats into strings."""
+    if isinstance(value, list) and value and all(each in ("True", "False") for each in value):
+        return [each == "True" for each in value]
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return value == "True" if value in ("True", "False") else float(value)
+    return value
 
 
 def metric_name(metric: str, filter_name: str) -> str:
@@ -111,6 +125,13 @@ class Results:
     def members(self, group: str) -> list[str]:
         return self._members.get(group, [])
 
+    def is_whole(self, subject: Subject, rows: Iterable[tuple[int | None, Any]]) -> bool:
+        """Whether these are all the rows that lm-eval wrote."""
+        seen = hashlib.sha256()
+        for _, row in rows:
+            seen.update("".join(str(row.get(f"{part}_hash")) for part in ("doc", "prompt", "target")).encode())
+        return bool(seen.hexdigest() == self._section("task_hashes").get(subject.name))
+
     def header(self, task: str, subjects: list[Subject]) -> RunHeader:
         document, config = self._document, self._section("config")
         arguments = _arguments(config.get("model_args"))
@@ -175,7 +196,7 @@ def _stated_figures(entry: dict[str, Any]) -> dict[str, float]:
     return {
         key.removesuffix(",none"): figure
         for key, value in entry.items()
-        if "," in key and (figure := number(value)) is not None
+        if "," in key and not key.startswith(NO_METRIC) and (figure := number(unprinted(value))) is not None
     }
 
 

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from eval_platform.readers.lm_eval.results import Subject
+from eval_platform.readers.lm_eval.results import NO_METRIC, Subject, unprinted
 from eval_platform.readers.log_values import chat_text, item_tags, probability
 from eval_platform.readers.protocol import Trial
 from eval_platform.readers.questions import letter, lettered, set_reference
@@ -15,6 +15,7 @@ _NOT_METRICS = frozenset(("doc_id", "doc", "target", "arguments", "resps", "filt
     "doc_hash",
     "prompt_hash",
     "target_hash",
+    NO_METRIC,
 }
 _QUESTION_FIELDS = ("question", "Question", "problem", "query", "prompt", "input", "text", "sentence")
 _OPTION_FIELD = re.compile(r"[A-J]|op[a-e]|(option|choice|answer|sol|ending|distractor)_?([0-9]|[A-Ja-j])")
@@ -23,7 +24,7 @@ _MAX_PRINTED_LIST_CHARS = 100_000
 
 
 def row_metrics(row: dict[str, Any]) -> dict[str, Any]:
-    metrics = {name: value for name, value in row.items() if name not in _NOT_METRICS}
+    metrics = {name: unprinted(value) for name, value in row.items() if name not in _NOT_METRICS}
     match metrics.get("brier_score"):
         # The probabilities are logged as NumPy prints them.
         case [gold, str(printed)] if "..." not in printed:

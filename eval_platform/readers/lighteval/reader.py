@@ -1,30 +1,27 @@
-"""Results of Hugging Face's lighteval, with the Parquet files of their details."""
+"""Finds a results file and the Parquet files of its details, and reads them as one run per task or group."""
 
-import ast
 import glob
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from eval_platform.errors import InputError
+from eval_platform.hashing import digest
 from eval_platform.readers import limits, log_json
 from eval_platform.readers.aggregations import aggregate
+from eval_platform.readers.lighteval.details import as_list, from_old_layout, to_trial
 from eval_platform.readers.log_errors import expecting, guarded
 from eval_platform.readers.log_values import (
     are_rates,
-    chat_text,
     check_missing_count,
     file_name_time,
-    item_tags,
     mean,
     number,
     optional_text,
-    probability,
     standard_error,
 )
 from eval_platform.readers.protocol import (
@@ -37,7 +34,6 @@ from eval_platform.readers.protocol import (
     RunHeader,
     Trial,
 )
-from eval_platform.readers.questions import letter, lettered, question_in, set_reference
 from eval_platform.readers.redaction import Redactor, redact_document
 from eval_platform.readers.settings import settings
 
@@ -64,13 +60,18 @@ class _Subject:
 
     def aggregation(self, metric: str) -> str:
         for entry in self.config.get("metrics") or self.config.get("metric") or ():
-            if isinstance(entry, dict) and metric in _as_list(entry.get("metric_name")):
+            if isinstance(entry, dict) and metric in as_list(entry.get("metric_name")):
                 return _AGGREGATIONS.get(str(_of_metric(entry.get("corpus_level_fn"), metric)), "unknown")
         return "mean" if metric in _KNOWN_MEANS else "unknown"
 
+    @property
+    def ids_recur(self) -> bool:
+        """A document's id is its position in its split."""
+        return len(as_list(self.config.get("evaluation_splits"))) > 1
+
     def is_higher_better(self, metric: str) -> bool:
         entries = self.config.get("metrics") or self.config.get("metric") or ()
-        named = (entry for entry in entries if isinstance(entry, dict) and metric in _as_list(entry.get("metric_name")))
+        named = (entry for entry in entries if isinstance(entry, dict) and metric in as_list(entry.get("metric_name")))
         return all(_of_metric(entry.get("higher_is_better"), metric) is not False for entry in named)
 
 
@@ -111,10 +112,6 @@ def _log_of(results: Path) -> Log:
                 root = next(parent for parent in results.parents if folder.is_relative_to(parent))
                 return Log(_HARNESS, root, tuple(path.relative_to(root).as_posix() for path in (results, *details)))
     return Log(_HARNESS, results.parent, (results.name,))
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _of_metric(setting: Any, metric: str) -> Any:
@@ -172,7 +169,8 @@ def _parts(log: Log) -> Iterator[Part]:
         if unread and not position:
             header.notices.append(f"No details were found for {', '.join(unread)}, so these were not read.")
         limit = number(document["config_general"].get("max_samples"))
-        yield Part(header, _trials(header, members, stated[key] if _AVERAGE in key else None, limit))
+        has_seeds = (number(document["config_general"].get("num_fewshot_seeds")) or 1) > 1
+        yield Part(header, _trials(header, members, stated[key] if _AVERAGE in key else None, limit, has_seeds))
 
 
 def _header(log: Log, general: dict[str, Any], key: str, subjects: list[_Subject]) -> RunHeader:
@@ -217,7 +215,7 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _trials(
-    header: RunHeader, subjects: list[_Subject], of_group: dict[str, float] | None, limit: float | None
+    header: RunHeader, subjects: list[_Subject], of_group: dict[str, float] | None, limit: float | None, has_seeds: bool
 ) -> Iterator[Trial]:
     values: dict[str, list[Any]] = defaultdict(list)
     by_subject: dict[str, list[float | None]] = defaultdict(list)
@@ -226,9 +224,7 @@ def _trials(
         prefix = "".join(f"{name}/" for name in tags.values())
         own: dict[str, list[Any]] = defaultdict(list)
         n_trials: Counter[str] = Counter()
-        for position, row in enumerate(_rows(subject.path)):
-            with expecting(_HARNESS, subject.path):
-                trial = _to_trial(row if "doc" in row else _from_old_layout(row, subject), position)
+        for trial in _subject_trials(subject, has_seeds):
             # With several few-shot seeds, each item has a row per seed.
             n_trials[trial.item_id] += 1
             trial.trial, trial.item_id = str(n_trials[trial.item_id]), prefix + trial.item_id
@@ -264,6 +260,19 @@ def _trials(
         header.metrics.append(LoggedMetric(name, aggregation, is_rate, subjects[0].is_higher_better(name)))
 
 
+def _subject_trials(subject: _Subject, has_seeds: bool) -> Iterator[Trial]:
+    positions: dict[str, int] = {}
+    for position, row in enumerate(_rows(subject.path)):
+        with expecting(_HARNESS, subject.path):
+            trial = to_trial(row if "doc" in row else from_old_layout(row, subject.stated))
+        content = digest(trial.input, trial.choices, trial.reference)
+        if not trial.item_id:
+            trial.item_id = str(positions.setdefault(content, len(positions)) if has_seeds else position)
+        elif subject.ids_recur:
+            trial.item_id += f"#{content[:6]}"
+        yield trial
+
+
 def _recompute(subject: _Subject, name: str, values: dict[str, list[Any]]) -> float | None:
     metric = name.removesuffix("_stderr")
     items = values.get(metric, [])
@@ -271,67 +280,3 @@ def _recompute(subject: _Subject, name: str, values: dict[str, list[Any]]) -> fl
     if name == metric or figure is None:
         return figure
     return standard_error(items) if aggregation == "mean" else None
-
-
-def _from_old_layout(row: dict[str, Any], subject: _Subject) -> dict[str, Any]:
-    """Before 0.11 the columns were flat, and in the earliest versions each value was printed into a string."""
-
-    def cell(name: str) -> Any:
-        value = row.get(name)
-        if isinstance(value, str) and value[:1] in ("[", "{") and len(value) < limits.MIB:
-            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-                return ast.literal_eval(value)
-        return value
-
-    replies = [
-        reply[0] if isinstance(reply, list | tuple) and reply else reply for reply in _as_list(cell("predictions"))
-    ]
-    is_generated = any(isinstance(reply, str) for reply in replies)
-    gold, choices = _as_list(cell("gold")), _as_list(cell("choices"))
-    indices = _as_list(cell("gold_index")) or [each for each in gold if isinstance(each, int)]
-    if is_generated and gold and not choices:
-        choices, indices = gold, list(range(len(gold)))
-    return {
-        "doc": {
-            "query": row.get("example"),
-            "choices": choices,
-            "gold_index": indices,
-            "instruction": row.get("instruction"),
-        },
-        "model_response": {"input": row.get("full_prompt"), "text" if is_generated else "logprobs": replies},
-        "metric": cell("metrics") or {name: row[name] for name in subject.stated if name in row},
-    }
-
-
-def _to_trial(row: dict[str, Any], position: int) -> Trial:
-    doc, response = row["doc"], row["model_response"]
-    query, prompt = doc.get("query") or "", response.get("input")
-    question, printed = question_in(query.removeprefix(doc.get("instruction") or ""))
-    trial = Trial(
-        item_id=str(position if doc.get("id") in (None, "") else doc["id"]),
-        input=question or None,
-        prompt=chat_text(prompt) if isinstance(prompt, list) else prompt or query,
-        tags=item_tags(specific := doc.get("specific") or {}),
-        metrics={name: value for name, value in row["metric"].items() if value is not None},
-        input_tokens=len(response.get("input_tokens") or ()) or None,
-    )
-    if "instructions_id_list" in specific:
-        trial.tags |= {"instruction_id_list": specific["instructions_id_list"], "kwargs": specific.get("kwargs")}
-    options, indices = doc.get("choices") or [], [index for index in _as_list(doc.get("gold_index")) if index >= 0]
-    logprobs, texts = response.get("logprobs") or [], response.get("text") or []
-    if len(logprobs) == len(options) > 1 and not texts:
-        chosen, choices = logprobs.index(max(logprobs)), lettered(options)
-        trial.choices = printed if list(printed) == list(choices.values()) else choices
-        trial.output, trial.answer_type = letter(chosen), "choice"
-        trial.reference, trial.confidence = [letter(index) for index in indices], probability(logprobs, chosen)
-        trial.details["choice_logprobs"] = dict(zip(choices, logprobs, strict=True))
-        return trial
-    set_reference(
-        trial, [gold for index in indices if index < len(options) for gold in _as_list(options[index])], printed
-    )
-    if texts:
-        trial.output = texts[0]
-        trial.output_tokens = sum(len(_as_list(tokens)) for tokens in response.get("output_tokens") or ()) or None
-    if len(texts) > 1:
-        trial.details["responses"] = texts
-    return trial
