@@ -1,6 +1,6 @@
 """Coverage and false passes of the shipped intervals, beside the naive interval and CR1.
 
-    python benchmarks/coverage.py [--draws 500] [--most 8000] [--csv FILE]
+    python benchmarks/coverage.py [--draws 500] [--most 8000] [--workers N] [--csv FILE]
 
 A cell is drawn again and again until it is clear of the targets by two standard errors, or has had `--most` draws.
 The exit code is 1 if a cell misses a target with intervals that were not marked `may undercover`.
@@ -210,10 +210,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=500, help="draws in a round")
     parser.add_argument("--most", type=int, default=8000, help="draws after which a cell is taken as it stands")
+    parser.add_argument("--workers", type=int, help="processes; default: one per core")
     parser.add_argument("--csv", type=Path, help="write every cell here")
     options = parser.parse_args()
     cells = list(grid())
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(options.workers) as pool:
         rates = pool.map(partial(simulate, draws=options.draws, most=options.most), cells, chunksize=8)
         results = dict(zip(cells, rates, strict=True))
     summary(results)
