@@ -43,7 +43,7 @@ class Outputs:
     score: Floats
     cost_usd: Floats
     latency_s: Floats
-    """Infinite for a time-out that was not timed."""
+    """Infinite for a time-out that was not timed. Any other untimed trial has the run's mean, if it has one."""
     is_gap: Flags
     has_text: bool
 
@@ -74,6 +74,9 @@ def load_outputs(
             from {parquet(files.trials)} {_ORDER}"""
         ).fetchnumpy()
         columns = {name: np.asarray(column) for name, column in found.items()}
+        # Leaving out the replays that met an untimed trial would leave out the escalated ones first.
+        if len(timed := columns["latency_s"][np.isfinite(columns["latency_s"]) & ~columns["is_gap"]]):
+            columns["latency_s"] = np.where(np.isnan(columns["latency_s"]), timed.mean(), columns["latency_s"])
         answer = np.where(columns.pop("may_answer"), 0, NO_ANSWER)
         has_text = bool(db.execute(f"from {parquet(files.rows)} where output is not null limit 1").fetchone())
         if has_text and system in read:

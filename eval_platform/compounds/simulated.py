@@ -161,12 +161,11 @@ def _means(values: Floats, counts: Integers) -> Floats:
 
 
 def _axis(parts: Sequence[tuple[_OnTask, Flags]], weights: Sequence[float], field: str, statistic: str) -> float | None:
-    """By the frontier's rules: one unknown cost or untimed time-out makes the axis unknown."""
+    """One unknown cost, untimed time-out or call to an untimed system makes the axis unknown."""
     total = 0.0
     for (task, is_in), weight in zip(parts, weights, strict=True):
         replayed = task.replayed
         values = getattr(replayed, field)[is_in[replayed.item] & ~replayed.is_gap]
-        values = values[~np.isnan(values)] if field == "latency_s" else values
         if not (len(values) and np.isfinite(values).all()):
             return None
         total += weight * float(values.mean() if statistic == "mean" else np.quantile(values, int(statistic[1:]) / 100))

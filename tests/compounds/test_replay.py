@@ -88,6 +88,14 @@ def test_a_vote_over_trials_uses_each_once_and_counts_items(ledger):
     assert (row["value"], row["n_items"], row["cost_usd"]) == (0.5, 8, None)
 
 
+@pytest.mark.parametrize(("timed", "seconds"), [((), None), ((0, 1), pytest.approx(1 + 4 / 8))])
+def test_escalating_to_an_untimed_trial_takes_time(scratch, timed, seconds):
+    large = [row | {"latency_s": 4 if row["item_id"] in timed else None} for row in answers("large", LARGE)]
+    scratch.configure({"compounds": {"c": COMPOUNDS["on-invalid"]}})
+    scratch.ingest(answers("small", [output for output, _ in SMALL], latency_s=1) + large)
+    assert row_of(scratch.audit(), "c")["latency_s"] == seconds
+
+
 def test_a_suite_of_slices_takes_only_their_items(ledger):
     row = row_of(ledger, "on-invalid", "suite")
     assert (row["n_items"], row["value"], row["cost_usd"]) == (5, 0.8, 3)
