@@ -107,7 +107,8 @@ def _noise(whole: Difference) -> Finding:
 def _harness(evidence: Evidence, whole: Difference) -> Finding:
     if evidence.own_setups:
         text = f"The two systems are declared to be one model, so the loss comes with the setup: {evidence.own_setups}."
-        return Finding("harness_coupling", "supported", text)
+        check = "If they are different checkpoints after all, give each its `step` or `revision` under `systems`."
+        return Finding("harness_coupling", "supported", text, check)
     absent = "The two models share no other harness, budget or scorer."
     return _under("harness_coupling", evidence, whole, evidence.setups, absent, evidence.setup_run)
 
