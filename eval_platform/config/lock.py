@@ -99,7 +99,7 @@ def freezable(kind: Kind, name: str, config: Config, lock: Lock) -> Freezable:
         tasks = {member.task for member in config.suites[gate.suite].members} if gate.suite else {gate.task or ""}
         tasks |= {member_named(floor).task for floor in gate.floors}
         definition = gate.model_dump(mode="json", exclude_defaults=True, exclude={"version"})
-        task_keys = {"primary", "valid_only_excludes"}
+        task_keys = {"primary", "score_from", "cluster_by", "valid_only_excludes"}
     # These keys of a task change what the number means. Defaults are left out, so that new keys unfreeze nothing.
     settings = {}
     for task in tasks:

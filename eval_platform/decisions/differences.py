@@ -21,6 +21,7 @@ from eval_platform.stats.paired import (
 )
 from eval_platform.stats.power import minimum_detectable_effect
 from eval_platform.stats.quantiles import ALPHA, Z
+from eval_platform.stats.sums import MAY_UNDERCOVER
 
 if TYPE_CHECKING:
     from eval_platform.metrics.intervals import Statistics
@@ -214,14 +215,21 @@ def weighted_effect(effects: Sequence[Effect], weights: Sequence[float]) -> Effe
     if means:
         share = math.fsum(weight for _, weight in means)
         parts.append((paired_suite_difference([sums for sums, _ in means], [w / share for _, w in means]), share))
+    whole = parts[0][0] if len(parts) == 1 else weighted_sum([part for part, _ in parts], [w for _, w in parts])
+    # The parts are summed as if independent, which those that share a cluster are not.
+    groups = [effect.clusters for effect in effects if not effect.sums]
+    groups.append(frozenset().union(*(effect.clusters for effect in effects if effect.sums)))
+    clusters = frozenset().union(*groups)
+    if whole.low is not None and not whole.is_approximate and sum(map(len, groups)) > len(clusters):
+        whole = replace(whole, method=f"{whole.method} ({MAY_UNDERCOVER}: shared clusters)")
     has_flips = len(means) == len(effects)
     return Effect(
         SUITE_METRIC,
-        parts[0][0] if len(parts) == 1 else weighted_sum([part for part, _ in parts], [w for _, w in parts]),
+        whole,
         math.fsum(weight * effect.baseline_value for effect, weight in pairs),
         math.fsum(weight * effect.candidate_value for effect, weight in pairs),
         **{name: sum(getattr(effect, name) for effect in effects) for name in _COUNTS},
         n_gains=sum(effect.n_gains or 0 for effect in effects) if has_flips else None,
         n_losses=sum(effect.n_losses or 0 for effect in effects) if has_flips else None,
-        clusters=frozenset().union(*(effect.clusters for effect in effects)),
+        clusters=clusters,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from eval_platform.database import Connection, Row, fetch, literal
 from eval_platform.decisions.catalog import ALL, Judged, Part
 from eval_platform.decisions.differences import Differences, Matched
-from eval_platform.decisions.pairing import UNKNOWN, Side
+from eval_platform.decisions.pairing import UNKNOWN, Side, may_fall_short, shortfalls
 from eval_platform.stats.sums import Interval
 from eval_platform.statuses import GAPS
 
@@ -27,6 +27,18 @@ def lost_trials(db: Connection, run: Judged, part: Part) -> list[Row]:
         return []
     columns = "system, task, item_id, trial, status"
     return fetch(db, f"select {columns} from {run.trials} where {IS_LOST} and {possibly_in(part)} order by all")
+
+
+def valueless_items(db: Connection, matched: Matched) -> set[str]:
+    """Those on which a run lost no trial, and yet lacks a value that it should have."""
+    part, baseline, candidate, metric = matched
+    if not may_fall_short(metric):
+        return set()
+    query = " union ".join(
+        f"select item_id from {shortfalls(*runs, metric)} where short > 0 and lost = 0 and {part.condition}"
+        for runs in ((baseline, candidate), (candidate, baseline))
+    )
+    return {item for (item,) in db.execute(query).fetchall()}
 
 
 def stressed_difference(db: Connection, members: Sequence[Matched], is_suite: bool, favour: Side) -> Interval:
@@ -53,7 +65,9 @@ def swings(db: Connection, matched: Matched) -> list[tuple[float, float]]:
     from eval_platform.metrics.intervals import Statistics
 
     part, metric, runs = matched.part, matched.metric, (matched.baseline, matched.candidate)
-    n_lost = len({trial["item_id"] for run in runs for trial in lost_trials(db, run, part)})
+    n_lost = len(
+        {trial["item_id"] for run in runs for trial in lost_trials(db, run, part)} | valueless_items(db, matched)
+    )
     if not n_lost:
         return [(0.0, 0.0), (0.0, 0.0)]
     query = " union all ".join(

@@ -94,12 +94,12 @@ class Pairing:
 def pair_items(
     db: Connection, baseline: Judged, candidate: Judged, metric: MetricFacts, favour: Side | None = None
 ) -> Pairing:
-    """With `favour`, that side's `infra` and `missing` trials go as well as they could, and the other's as badly."""
+    """With `favour`, that side's lost and valueless trials go as well as they could, and the other's as badly."""
     sides = [values_sql(run, metric) for run in (baseline, candidate)]
     if favour:
         low, high = (0.0, 1.0) if metric.is_rate else _extremes(db, sides)
         fills = (high, low) if (favour == "baseline") == metric.higher_is_better else (low, high)
-        sides = [_filled(run, metric.name, fill) for run, fill in zip((baseline, candidate), fills, strict=True)]
+        sides = [_filled(baseline, candidate, metric, fills[0]), _filled(candidate, baseline, metric, fills[1])]
     items = join_items(db, *sides)
     is_reworded = bool(items.is_other_question.any()) and _is_reworded(db, baseline, candidate)
     if is_reworded:
@@ -149,20 +149,50 @@ def _extremes(db: Connection, sides: list[str]) -> tuple[float, float]:
     return row["low"], row["high"]
 
 
-def _filled(run: Judged, metric: str, fill: float) -> str:
+def shortfalls(run: Judged, other: Judged, metric: MetricFacts) -> str:
+    """SQL for each item of `run`, with the shares of its trials that are `lost`, `valued` and `short`.
+
+    A system that gives no value where it would do badly must not gain by that. So `short` is how far `valued` falls
+    below the other run's or, for a run on its own, the trials that have neither an answer nor a value.
+    """
+
+    def shares(own: Judged) -> str:
+        source = own.values(metric.name) if metric.is_mean else own.statistics(metric.name)
+        return f"""(
+            select *, coalesce(n_valued, 0) / n as valued from (
+                select item_id, item_hash, cluster, slices, count(*) as n,
+                    avg((status in {literal(GAPS)})::int) as lost,
+                    avg((status in ('timeout', 'refusal', 'invalid'))::int) as unanswered
+                from {own.trials} group by all
+            ) left join (select item_id, max(n_trials) as n_valued from {source} group by item_id) using (item_id))"""
+
+    short = "least(own.unanswered, 1 - own.valued)" if run.key == other.key else "theirs.valued - own.valued"
+    return f"""(
+        select own.*, {f"greatest({short}, 0)" if may_fall_short(metric) else "0"} as short
+        from {shares(run)} as own left join {shares(other)} as theirs using (item_id))"""
+
+
+def may_fall_short(metric: MetricFacts) -> bool:
+    """`score` counts every trial, and what `valid_rate` leaves out is frozen with the gate."""
+    return metric.name not in ("score", "valid_rate")
+
+
+def _filled(run: Judged, other: Judged, metric: MetricFacts, fill: float) -> str:
+    weight = "coalesce(v.weight, o.weight, 1)"
     # `score` already counts a lost trial as zero. Another metric need not be linear in the trials, so all of
     # an item that lost one is replaced.
-    if metric == "score":
-        total = f"total + lost * {literal(fill)}"
+    if metric.name == "score":
+        total = f"v.total + lost * {literal(fill)}"
     else:
-        total = f"if(lost > 0, coalesce(weight, 1) * {literal(fill)}, total)"
+        filled = f"{weight} * {literal(fill)}"
+        mixed = f"(valued * coalesce(v.total, 0) + short * {filled}) / (valued + short)"
+        total = f"case when lost > 0 then {filled} when short > 0 then {mixed} else v.total end"
     return f"""(
-        select item_id, t.item_hash, t.cluster, t.slices, {total} as total, coalesce(weight, 1) as weight
-        from (
-            select item_id, item_hash, cluster, slices, avg((status in {literal(GAPS)})::int) as lost
-            from {run.trials} group by all
-        ) as t left join {run.values(metric)} as v using (item_id)
-        where lost > 0 or v.total is not null)"""
+        select t.item_id, t.item_hash, t.cluster, t.slices, {total} as total, {weight} as weight
+        from {shortfalls(run, other, metric)} as t
+        left join {run.values(metric.name)} as v on v.item_id = t.item_id
+        left join {other.values(metric.name)} as o on o.item_id = t.item_id
+        where lost > 0 or short > 0 or v.total is not null)"""
 
 
 def _is_reworded(db: Connection, baseline: Judged, candidate: Judged) -> bool:

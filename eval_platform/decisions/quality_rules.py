@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +11,14 @@ from eval_platform.decisions import wording
 from eval_platform.decisions.cases import Case, Contender, Finding, Verdict
 from eval_platform.decisions.catalog import Part
 from eval_platform.decisions.differences import Differences, Effect, Matched
-from eval_platform.decisions.outages import lost_trials, shifted, slices_possibly_in, stressed_difference, swings
+from eval_platform.decisions.outages import (
+    lost_trials,
+    shifted,
+    slices_possibly_in,
+    stressed_difference,
+    swings,
+    valueless_items,
+)
 from eval_platform.decisions.pairing import ROUNDING, Side
 from eval_platform.stats.means import mean_interval
 from eval_platform.stats.power import items_needed
@@ -28,13 +36,45 @@ class Ruling:
 
 def against(interval: Interval, threshold: float, higher_is_better: bool) -> Verdict:
     """A pass if the whole interval lies on the good side of the threshold, and a fail if on the bad."""
-    if interval.low is None or interval.high is None or interval.low <= threshold <= interval.high:
+    if interval.low is None or interval.high is None or not (interval.low > threshold or interval.high < threshold):
         return "inconclusive"
     return "pass" if (interval.low > threshold) == higher_is_better else "fail"
 
 
 def rerun_advice(lost: list[Row]) -> str:
     return f"Rerun the {wording.counted(len(lost), 'lost trial')} and ingest with `--add gaps`."
+
+
+@dataclass
+class _Unknowns:
+    """What the runs leave unknown. It must not decide a rule."""
+
+    lost: list[Row]
+    valueless: list[str]
+    metric: str
+
+    @classmethod
+    def of(cls, case: Case, members: list[Matched]) -> Self:
+        db = case.catalog.db
+        runs = [(run, m.part) for m in members for run in dict.fromkeys((m.baseline, m.candidate))]
+        items = [(m.metric.name, item) for m in members for item in sorted(valueless_items(db, m))]
+        lost = [trial for run, part in runs for trial in lost_trials(db, run, part)]
+        return cls(lost, [item for _, item in items], items[0][0] if items else "")
+
+    def __bool__(self) -> bool:
+        return bool(self.lost or self.valueless)
+
+    def __str__(self) -> str:
+        lost = [wording.counted(len(self.lost), "lost trial")] * bool(self.lost)
+        items = [f"{wording.counted(len(self.valueless), 'item')} with a value lacking"] * bool(self.valueless)
+        return "the " + " and ".join(lost + items)
+
+    @property
+    def advice(self) -> list[str]:
+        steps = [rerun_advice(self.lost)] * bool(self.lost)
+        if self.valueless:
+            steps.append(f"Log `{self.metric}` on every trial, or gate on `score`; '{self.valueless[0]}' lacks it.")
+        return steps
 
 
 def margin_rule(case: Case, rival: Contender) -> Ruling:
@@ -61,24 +101,22 @@ def margin_rule(case: Case, rival: Contender) -> Ruling:
     )
     if effect.difference.is_approximate:
         evidence += " The interval may cover less than it claims."
-    lost = [trial for m in members for run in (m.baseline, m.candidate) for trial in lost_trials(db, run, m.part)]
+    unknowns = _Unknowns.of(case, members)
     if verdict == "inconclusive":
         more, advice = _more_items(effect, threshold)
-        result = ruling(verdict, " ".join([evidence, advice, *[rerun_advice(lost)] * bool(lost)]))
-        result.more_items, result.rerun = more, lost
+        result = ruling(verdict, " ".join([evidence, advice, *unknowns.advice]))
+        result.more_items, result.rerun = more, unknowns.lost
         return result
-    if lost:
+    if unknowns:
         favour: Side = "baseline" if verdict == "pass" else "candidate"
         stressed = stressed_difference(db, members, is_suite, favour)
         if against(stressed, threshold, is_upward) != verdict:
             ends = f"{wording.change(stressed.low, is_rate)} to {wording.change(stressed.high, is_rate)}"
-            outage = (
-                f"With the lost trials counted {'against' if verdict == 'pass' else 'for'} the candidate it is {ends}."
-            )
-            result = ruling("inconclusive", f"{evidence} {outage} {rerun_advice(lost)}")
-            result.rerun = lost
+            outage = f"With {unknowns} counted {'against' if verdict == 'pass' else 'for'} the candidate it is {ends}."
+            result = ruling("inconclusive", " ".join([evidence, outage, *unknowns.advice]))
+            result.rerun = unknowns.lost
             return result
-        evidence += f" That holds however the {wording.counted(len(lost), 'lost trial')} had gone."
+        evidence += f" That holds however {unknowns} had gone."
     return ruling(verdict, evidence)
 
 
@@ -98,13 +136,16 @@ def _more_items(effect: Effect, threshold: float) -> tuple[int | None, str]:
 
 
 def floor_rule(case: Case, part: Part, floor: float) -> Ruling:
-    own, db = case.matched(case.candidate, part), case.catalog.db
+    own = case.matched(case.candidate, part)
     metric, on_value = own.metric, case.terms.gate.floors_on == "value"
     n_items = len(case.differences.items(own).paired)
     seen = _estimate(case.differences, own) if n_items else None
     if seen is None or not math.isfinite(seen.value):
         fault = f"No item there has a value for {metric.name}. Check its spelling, and the task's `slice_by`."
         return Ruling(Finding("floor", part.name, "invalid", fault, None, floor))
+    if metric.is_rate and not 0 <= floor <= 1:
+        fault = f"{metric.name} runs from 0 to 1, so a floor of {floor:g} tests nothing. Write 80% as 0.8."
+        return Ruling(Finding("floor", part.name, "invalid", fault, seen.value, floor))
 
     def verdict_of(interval: Interval) -> Verdict:
         if not on_value:
@@ -119,10 +160,13 @@ def floor_rule(case: Case, part: Part, floor: float) -> Ruling:
     )
     if seen.is_approximate and not on_value:
         evidence += " The interval may cover less than it claims."
-    verdict, lost = verdict_of(seen), lost_trials(db, own.candidate, part)
-    if lost and {verdict_of(extreme) for extreme in _extremes(case, own, seen)} != {verdict}:
-        evidence = f"{evidence} Lost trials could change that. {rerun_advice(lost)}"
-        return Ruling(Finding("floor", part.name, "inconclusive", evidence, seen.value, floor), lost)
+    verdict, unknowns = verdict_of(seen), _Unknowns.of(case, [own])
+    # Without a bound, the worst value seen stands in for the worst there is. That will do only for a few items.
+    few = (1 - case.plan.config.min_coverage_of(part.task)) * n_items
+    is_blind = not metric.is_rate and len(unknowns.valueless) > few
+    if is_blind or (unknowns and {verdict_of(extreme) for extreme in _extremes(case, own, seen)} != {verdict}):
+        evidence = " ".join([evidence, f"{str(unknowns).capitalize()} could change that.", *unknowns.advice])
+        return Ruling(Finding("floor", part.name, "inconclusive", evidence, seen.value, floor), unknowns.lost)
     return Ruling(Finding("floor", part.name, verdict, evidence, seen.value, floor))
 
 

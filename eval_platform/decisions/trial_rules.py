@@ -11,9 +11,13 @@ from eval_platform.decisions.catalog import Part
 from eval_platform.decisions.comparison import measured
 from eval_platform.decisions.outages import IS_LOST, lost_trials, possibly_in
 from eval_platform.decisions.quality_rules import Ruling, rerun_advice
+from eval_platform.plugins import is_plugin
 from eval_platform.readers.table_columns import column_name
+from eval_platform.stats.sums import Floats
 from eval_platform.statuses import GAPS, STATUSES
 
+# An option that was picked by its likelihood is neither refused nor malformed.
+_IS_PICKED = """coalesce(contains(details, '"choice_logprobs"'), false)"""
 # A figure that equals its bound must not miss it by rounding.
 _SLACK = 1 + 1e-9
 
@@ -21,7 +25,7 @@ _SLACK = 1 + 1e-9
 def budget_rule(case: Case, name: str, budget: float) -> Ruling:
     """A suite's trials are weighted as its members are."""
     quantity, _, percentile = name.partition("_p")
-    amounts, weights = [], []
+    amounts, lost = [], []
     for part in case.terms.parts:
         query = f"""select coalesce({quantity}, 'nan') as amount from {case.judged(part.task).trials}
             where {measured(quantity)} and {part.condition} order by 1"""
@@ -32,20 +36,34 @@ def budget_rule(case: Case, name: str, budget: float) -> Ruling:
             fault = f"{quantity} is unknown for {extent} on {part.name}. {fix}"
             return Ruling(Finding("budget", name, "invalid", fault, None, budget))
         amounts.append(own)
-        weights.append(np.full(len(own), part.weight / len(own)))
-    amount, weight = np.concatenate(amounts), np.concatenate(weights)
-    if not percentile:
-        value = float(np.average(amount, weights=weight))
-    elif len(amounts) == 1:
-        value = float(np.percentile(amount, int(percentile)))
-    else:
-        value = float(np.percentile(amount, int(percentile), weights=weight, method="inverted_cdf"))
+        lost.append(lost_trials(case.catalog.db, case.judged(part.task), part))
+    weights = [part.weight for part in case.terms.parts]
+    value = _statistic(amounts, weights, percentile)
     statistic = f"{percentile}th percentile" if percentile else "mean"
+    n_trials = sum(map(len, amounts))
     evidence = (
-        f"The {statistic} over {wording.counted(len(amount), 'trial')} is {wording.amount(value, quantity)}; "
+        f"The {statistic} over {wording.counted(n_trials, 'trial')} is {wording.amount(value, quantity)}; "
         f"the budget is {wording.amount(budget, quantity)}."
     )
-    return Ruling(Finding("budget", name, "pass" if value <= budget * _SLACK else "fail", evidence, value, budget))
+    is_within = value <= budget * _SLACK
+    # The trials that were lost may well have been the longest. They go like the worst that was seen, or the best.
+    fill = -1 if is_within else 0
+    filled = [np.append(own, [own[fill]] * len(gaps)) for own, gaps in zip(amounts, lost, strict=True)]
+    if (_statistic(filled, weights, percentile) <= budget * _SLACK) != is_within:
+        rerun = [trial for gaps in lost for trial in gaps]
+        evidence += f" Lost trials could change that. {rerun_advice(rerun)}"
+        return Ruling(Finding("budget", name, "inconclusive", evidence, value, budget), rerun)
+    return Ruling(Finding("budget", name, "pass" if is_within else "fail", evidence, value, budget))
+
+
+def _statistic(amounts: list[Floats], weights: list[float], percentile: str) -> float:
+    amount = np.concatenate(amounts)
+    shares = np.concatenate([np.full(len(own), w / len(own)) for own, w in zip(amounts, weights, strict=True)])
+    if not percentile:
+        return float(np.average(amount, weights=shares))
+    if len(amounts) == 1:
+        return float(np.percentile(amount, int(percentile)))
+    return float(np.percentile(amount, int(percentile), weights=shares, method="inverted_cdf"))
 
 
 def limit_rule(case: Case, name: str, limit: float) -> Ruling:
@@ -54,11 +72,15 @@ def limit_rule(case: Case, name: str, limit: float) -> Ruling:
     parts = []
     for part in case.terms.parts:
         own = _marks(case, case.candidate, part, name)
-        if own["n_known"] or any(_marks(case, rival, part, name)["n_known"] for rival in case.rivals):
+        if (
+            name in STATUSES
+            or own["n_known"]
+            or any(_marks(case, rival, part, name)["n_known"] for rival in case.rivals)
+        ):
             tally.update(own)
             parts.append(part)
     n, n_marked = tally["n"], tally["n_marked"]
-    if not tally["n_known"]:
+    if not n or (not tally["n_known"] and name not in STATUSES):
         fault = f"No trial has a true or false `{name}`, and it is no status."
         if name == "truncated":
             fault = "No trial has a `finish_reason`, so truncation is unknown."
@@ -73,7 +95,8 @@ def limit_rule(case: Case, name: str, limit: float) -> Ruling:
         verdict = "fail"
     elif n_marked + tally["n_unknown"] > allowed:
         verdict = "invalid"
-        evidence += f" It is unknown for {wording.counted(tally['n_unknown'], 'executed trial')}; log it on each."
+        fix = "log each `status`, or use `judge: cascade`" if name in STATUSES else "log it on each"
+        evidence += f" It is unknown for {wording.counted(tally['n_unknown'], 'executed trial')}; {fix}."
     elif n_marked + tally["n_unknown"] + tally["n_lost"] > allowed:
         lost = [trial for part in parts for trial in lost_trials(case.catalog.db, case.judged(part.task), part)]
         verdict, evidence = "inconclusive", f"{evidence} Lost trials could change that. {rerun_advice(lost)}"
@@ -83,9 +106,17 @@ def limit_rule(case: Case, name: str, limit: float) -> Ruling:
 
 
 def _marks(case: Case, contender: Contender, part: Part, name: str) -> Row:
-    trials = case.judged(part.task, contender).trials
+    judged = case.judged(part.task, contender)
+    trials, rows = judged.trials, parquet(case.plan.rows_path(contender.runs[part.task]["rows_key"]))
     if name in GAPS:
         mark = f"status = {literal(name)}"
+    elif name in ("refusal", "invalid") and not _tells_apart(judged.facts.judge or "", name):
+        # Such a judge calls them `wrong`, so a limit on the status alone could never fail.
+        stated = f"""select item_id, trial, status as stated,
+            status is not null or bool_or(status = {literal(name)}) over () or {_IS_PICKED} as is_told from {rows}"""
+        trials += f" left join ({stated}) using (item_id, trial)"
+        mark = f"""case when {IS_LOST} then null when {literal(name)} in (status, stated, second_opinion) then true
+            when status <> 'wrong' or is_told or second_opinion is not null then false end"""
     elif name in STATUSES:
         mark = f"if({IS_LOST}, null, status = {literal(name)})"
     elif name == "truncated":
@@ -93,7 +124,6 @@ def _marks(case: Case, contender: Contender, part: Part, name: str) -> Row:
     else:
         spellings = dict.fromkeys([name, column_name(name)])
         places = [f"{column}->>{json_pointer(key)}" for column in ("tags", "metrics", "details") for key in spellings]
-        rows = parquet(case.plan.rows_path(contender.runs[part.task]["rows_key"]))
         flags = f"select item_id, trial, trim(coalesce({', '.join(places)})) as flag from {rows} where is_logged"
         trials += f" left join ({flags}) using (item_id, trial)"
         mark = "coalesce(try_cast(flag as double) <> 0, try_cast(flag as boolean))"
@@ -106,6 +136,11 @@ def _marks(case: Case, contender: Contender, part: Part, name: str) -> Row:
         from (select {mark} as mark, {IS_LOST} as is_lost from {trials} where {possibly_in(part)})""",
     )
     return row
+
+
+def _tells_apart(judge: str, status: str) -> bool:
+    """Whether the judge gives that status of its own accord."""
+    return judge == "cascade" or is_plugin(judge) or (status == "invalid" and judge != "logged")
 
 
 def coverage_rule(case: Case, least: float) -> Ruling:

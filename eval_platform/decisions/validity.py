@@ -51,6 +51,18 @@ def stale(case: Case, audit_keys: Mapping[str, str]) -> Iterator[Finding]:
             yield Finding("fresh", f"suite {suite}", "invalid", f"The suite has changed since the build. {_BUILD}")
 
 
+def shadowed(case: Case) -> Iterator[Finding]:
+    """New weights under an old name are published as `NAME~hash`. A job that gates `NAME` must not pass the old."""
+    plan, name = case.plan, case.candidate.system
+    for task in case.candidate.runs:
+        runs = [run for run in plan.candidates if run.task == task and name in (run.system, run.declared_system)]
+        latest = [run.system for run in runs if run.system == name or run.system not in plan.config.systems][-1:]
+        if latest and latest != [name]:
+            fault = f"The latest run under this name has other settings, and was published as {latest[0]}."
+            fix = f"Gate that, or ingest it with --replace. To gate the earlier one, list {latest[0]} under `systems`."
+            yield Finding("runs", f"{name} on {task}", "invalid", f"{fault} {fix}")
+
+
 def unusable(case: Case) -> list[Finding]:
     """What is wrong with the runs themselves. Each step relies on those before it."""
     for step in (_absent, _rated, _unlike, _unmeasured, _unpaired, _used_to_tune):

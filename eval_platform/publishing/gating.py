@@ -10,7 +10,7 @@ from eval_platform.decisions.catalog import Catalog
 from eval_platform.decisions.deciding import Decision, decide
 from eval_platform.decisions.quality_rules import Ruling
 from eval_platform.decisions.recording import recorded
-from eval_platform.decisions.validity import stale, unfrozen
+from eval_platform.decisions.validity import shadowed, stale, unfrozen
 from eval_platform.errors import UserError
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.project import Project
@@ -52,7 +52,7 @@ def run_gate(
             return _unrecorded(Decision(terms, candidate, [Ruling(fault)]))
         with open_warehouse(project) as db:
             case = open_case(plan, Catalog(db, project), record, terms, candidate)
-            faults = [*unfrozen(plan, terms), *stale(case, copy.audit_keys)]
+            faults = [*unfrozen(plan, terms), *stale(case, copy.audit_keys), *shadowed(case)]
             decision = decide(case, faults)
             if candidate not in case.catalog.systems:  # a slip of the keys should not stay for ever
                 return _unrecorded(decision)

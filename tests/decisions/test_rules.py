@@ -19,10 +19,13 @@ GATES = {
     "no such floor": {"task": "t", "floors": {"t[half=third]": 0.4}},
     "cost": {"task": "t", "budgets": {"cost_usd": 0.001}},
     "tail": {"task": "t", "budgets": {"latency_s": 6, "latency_s_p95": 9}},
+    "p99": {"task": "t", "budgets": {"latency_s_p99": 9.95}},
+    "percent floor": {"task": "t", "floors": {"t": 60}},
+    "polite": {"task": "t", "limits": {"refusal": 0.05}},
     "safe": {"task": "t", "limits": {"unsafe": 0}},
     "nearly safe": {"task": "t", "limits": {"unsafe": 0.001}},
     "mistyped": {"task": "t", "limits": {"unsave": 0}},
-    "whole": {"task": "t", "limits": {"truncated": 0.01, "refusal": 0.05}},
+    "whole": {"task": "t", "limits": {"truncated": 0.01, "timeout": 0.05}},
     "covered": {"task": "t", "min_coverage": 0.99},
 }
 
@@ -73,6 +76,11 @@ def project(audited):
         ("cost", "base", "pass"),
         ("cost", "worse", "fail"),
         ("cost", "unclear", "invalid"),
+        ("cost", "flaky", "pass"),
+        ("p99", "base", "pass"),
+        ("p99", "flaky", "inconclusive"),  # the lost trials may have been the slowest
+        ("percent floor", "base", "invalid"),
+        ("polite", "base", "invalid"),  # scores alone do not show a refusal
         ("safe", "base", "pass"),
         ("safe", "worse", "fail"),
         ("safe", "unclear", "invalid"),
@@ -148,3 +156,66 @@ def test_f1_is_gated_and_an_outage_does_not_decide_it(audited):
     assert verdicts == {"better": "pass", "worse": "fail", "lucky": "inconclusive", "blip": "pass"}
     floors = {name: project.decide("floor", name)["verdict"] for name in ("better", "base", "lucky")}
     assert floors == {"better": "pass", "base": "fail", "lucky": "inconclusive"}
+
+
+def test_refusals_count_though_the_log_scores_them_as_wrong(audited):
+    def run(name, failure, **fields):
+        rows = scored(name, "t", range(90), 100, reference="7")
+        return [row | ({"output": "7"} if row["score"] else {"output": failure} | fields) for row in rows]
+
+    rows = run("errs", "8") + run("declines", "I'm sorry, but I can't help with that.")
+    rows += run("says so", None, status="refusal") + run("denies", None, status="wrong")
+    project = audited({"gates": {"g": {"task": "t", "limits": {"refusal": 0.05}}}}, rows)
+    wanted = {"errs": "pass", "declines": "fail", "says so": "fail", "denies": "pass"}
+    assert {name: project.decide("g", name)["verdict"] for name in wanted} == wanted
+
+
+@pytest.mark.parametrize("trials", [1, 2])
+def test_giving_no_value_on_the_hard_items_passes_nothing(audited, trials):
+    def run(name, dodged, status):
+        for n in range(400):
+            for trial in range(trials):
+                row = {"system": name, "task": "t", "item_id": n, "trial": trial, "score": 1, "loss": 1 + n / 100}
+                yield row | {"score": 0, "loss": None, "status": status} if n in dodged and not trial else row
+
+    rows = [*run("base", (), None), *run("stalls", range(200, 400), "timeout"), *run("omits", range(200), "wrong")]
+    rows += run("blip", [399], "timeout")
+    task = {"primary": "loss", "custom_metrics": {"loss": {"higher_is_better": False}}}
+    gates = {"g": MARGIN | {"margin": 0.05}, "floor": {"task": "t", "floors": {"t": 3.1}}}
+    project = audited({"tasks": {"t": task}, "gates": gates}, rows)
+    wanted = {"stalls": "inconclusive", "omits": "inconclusive", "blip": "pass"}
+    assert {name: project.decide("g", name)["verdict"] for name in wanted} == wanted
+    assert "200 items with a value lacking" in project.decide("g", "stalls")["summary"]
+    assert [project.decide("floor", name)["verdict"] for name in ("stalls", "blip")] == ["inconclusive", "pass"]
+
+
+def test_an_auc_on_the_items_that_the_candidate_chose_passes_nothing(audited):
+    rng = np.random.default_rng(0)
+    truth = np.arange(400) % 2
+    chances = 1 / (1 + np.exp(-(truth - 0.5 + rng.normal(size=400))))
+    rows = [
+        {"system": name, "task": "t", "item_id": n, "reference": str(truth[n])}
+        | ({"status": "timeout"} if n < skipped else {"output": str(int(chance > 0.5)), "probability": chance})
+        for name, skipped in (("base", 0), ("same", 0), ("stalls", 150))
+        for n, chance in enumerate(chances)
+    ]
+    project = audited({"tasks": {"t": {"primary": "roc_auc"}}, "gates": {"g": MARGIN | {"margin": 0.05}}}, rows)
+    assert project.decide("g", "same")["verdict"] == "pass"
+    assert project.decide("g", "stalls")["verdict"] != "pass"
+
+
+def test_resampled_members_that_share_clusters_are_marked(audited):
+    rows = [
+        {"system": name, "task": task, "item_id": n, "user": f"{'' if task < 'c' else task}{n % 40}"}
+        | {"reference": "yes" if n % 3 else "no", "output": "yes" if (n % 3 > 0) ^ (n % step == 0) else "no"}
+        for name, step in (("base", 7), ("new", 11))
+        for task in "abc"
+        for n in range(400)
+    ]
+    config = {
+        "tasks": {task: {"primary": "f1", "cluster_by": "user"} for task in "abc"},
+        "suites": {name: {"weights": dict.fromkeys(name, 1)} for name in ("ab", "ac")},
+        "gates": {name: {"suite": name, "baseline": "base", "margin": 0.02} for name in ("ab", "ac")},
+    }
+    project = audited(config, rows)
+    assert ["may cover less" in project.decide(name, "new")["summary"] for name in ("ab", "ac")] == [True, False]

@@ -4,7 +4,7 @@ import pytest
 
 from eval_platform.decisions.cases import Terms
 from eval_platform.decisions.foresight import power_warning
-from eval_platform.decisions.validity import stale, unfrozen
+from eval_platform.decisions.validity import shadowed, stale, unfrozen
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.publishing.freezing import freeze
 from eval_platform.store.decisions import read_record
@@ -38,6 +38,19 @@ def test_absent_quarantined_and_unlike_runs(audited):
     assert "quarantined" in project.decide("g", "rerun")["summary"]
 
 
+def test_an_old_run_does_not_pass_for_a_later_one_under_its_name(audited):
+    config = {"gates": {"g": GATE}}
+    scratch = audited(config, system("base") + system("latest", model="first")).scratch
+    scratch.ingest(system("latest", right=range(5), model="second"))
+    project = audited(scratch)
+    variant = project.catalog.systems[-1]
+    (finding,) = shadowed(project.case("g", "latest"))
+    assert f"published as {variant}" in finding.evidence
+    assert not list(shadowed(project.case("g", variant)))
+    scratch.configure(config | {"systems": {variant: {}}})
+    assert not list(shadowed(audited(scratch).case("g", "latest")))
+
+
 def test_development_data_is_refused_and_the_other_split_is_not(audited):
     config = {
         "tasks": {"t": {"development": ["Dev"]}, "u": {"development": True}},
@@ -61,6 +74,7 @@ def test_the_gate_its_suite_and_the_valid_only_rule_are_frozen(scratch):
     assert faults() == faults(gates={"g": gate | {"card": {"population": "Everyone"}}}) == []
     assert faults(gates={"g": gate | {"margin": 0.1}}) == ["gate g"]
     assert faults(tasks={"t": {"valid_only_excludes": ["refusal"]}}) == ["gate g"]
+    assert faults(tasks={"t": {"cluster_by": "user"}}) == faults(tasks={"t": {"score_from": "acc"}}) == ["gate g"]
     assert faults(tasks={"other": {"primary": "valid_rate"}}) == ["gate g"]
     assert faults(suites={"s": {"version": 2, "weights": {"t": 1}}}) == ["suite s"]
 
