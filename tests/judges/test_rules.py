@@ -290,6 +290,10 @@ def test_any_text_gets_a_verdict(answer_type, output, reference):
         " " * 10**6 + "x",
         "[" * 50_000,
         "十" * 50_000,
+        '\n{"a":' * 90 + "[" * 9000 + "}",
+        "- 1\n" * 20_000,
+        "1: 2, " * 20_000,
+        "A. wrong\n" * 9000,
     ],
     ids=lambda output: output[:12],
 )

@@ -13,6 +13,7 @@ from eval_platform.judges.rules.maths import judge_maths
 from eval_platform.judges.rules.number import judge_number, reference_quantity
 from eval_platform.judges.rules.short_text import judge_short_text
 from eval_platform.judges.rules.statements import after_correction
+from eval_platform.judges.rules.structured import answer_field
 from eval_platform.judges.rules.text import final_text, is_refusal, normalise, plain, two_guesses
 
 UNRESOLVED = "unresolved"
@@ -44,6 +45,8 @@ def apply_rules(case: Case, rules: Rules, task_type: str | None = None) -> Verdi
             if whole == normalise(plain(reference)):
                 reason = "the output is the reference but for case, spacing or punctuation"
                 return Verdict("success", 1.0, "normalised", reference[:_LONGEST_EXTRACT], reason)
+    if (field := answer_field(text)) and not any('":' in reference for reference in case.reference):
+        text = plain(field)
     if hedge := two_guesses(text):
         return _verdict(hedged(hedge), kind, text)
     corrected = after_correction(text)

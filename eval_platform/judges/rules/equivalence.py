@@ -33,7 +33,8 @@ _REWRITES = [
         (r"\\neq?(?![a-z])", "≠"),
         (r"\\approx", "≈"),
         (r"\\in(?![a-z])", "∈"),
-        (r"\\cup", "∪"),
+        (r"\\cup|(?<=[)\]]) ?U ?(?=[(\[])", "∪"),
+        (r"^ ?\\begin\{cases\}([^&]{1,80})\\\\([^&]{1,80})\\end\{cases\}", r"\1, \2"),
         (r"\\pm|\+/-", "±"),
         (r"\\mp", "∓"),
         (r"\\mid|\\[lr]?vert", "|"),
@@ -46,11 +47,11 @@ _REWRITES = [
         (r"β", r"\\beta "),
         (r"φ", r"\\phi "),
         (r"ω", r"\\omega "),
-        (r"∞|(?<!\\)\binf(?:inity)?\b", r"\\infty "),
+        (r"∞|(?<!\\)\b(?:inf(?:inity)?|oo)\b", r"\\infty "),
         (r"\\(?:emptyset|varnothing)|∅", r"\\{\\}"),
         (r"\\langle", "("),
         (r"\\rangle", ")"),
-        (r",? ?(?:\bor\b|\band\b|或者?|和|、|;)", ","),
+        (r",? ?(?:\bor\b|\band\b|或者?|和|、|;|\\?# ?\\?#)", ","),
         (r"(?<=\d)[eE]([-+]?\d{1,3})$", r"*10^{\1}"),
         (r" +", " "),
     )
@@ -93,6 +94,8 @@ def are_equivalent(given: str, wanted: str, rules: Rules) -> bool:
     if max(len(given), len(wanted)) > LONGEST_ANSWER or max(given.count(","), wanted.count(",")) > 2 * _MOST_MEMBERS:
         raise UnreadableError("too long")
     ours, theirs = _members(given), _members(wanted)
+    if len(ours) != len(theirs):
+        ours, theirs = _without_restatement(ours, rules), _without_restatement(theirs, rules)
     if len(ours) != len(theirs):
         ours, theirs = _assignments_as_tuple(ours), _assignments_as_tuple(theirs)
     if len(ours) != len(theirs):
@@ -148,8 +151,14 @@ def _members(answer: str) -> list[str]:
         if "±" in member or "∓" in member:
             members += [member.translate(str.maketrans("±∓", signs)) for signs in ("+-", "-+")]
         elif member:
-            members.append(member)
+            members.append(_UNIT.sub("", member).strip())
     return members
+
+
+def _without_restatement(members: list[str], rules: Rules) -> list[str]:
+    """`3/4 or 0.75` is one answer."""
+    is_restated = len(members) == 2 and "=" not in members[1] and members[0] != members[1]
+    return members[:1] if is_restated and _is_same_member(members[1], members[0], rules) else members
 
 
 def _assignments_as_tuple(members: list[str]) -> list[str]:
@@ -241,8 +250,8 @@ def _is_same_expression(given: str, wanted: str, rules: Rules) -> bool:
         return bool(has_domain and _agree(ours.values[:2], theirs.values[:2])) or _agree_renamed(given, ours, theirs)
     one, other = ours.values[0], theirs.values[0]
     allowed = max(rules.tolerance * abs(other), rules.absolute_tolerance)
-    # A decimal stands for the exact form that rounds to it: from three digits in a reference, and five in an output.
-    for decimal, exact, least_digits in ((wanted, given, 3), (given, wanted, 5)):
+    # A decimal stands for the exact form that rounds to it: from three digits in a reference, and four in an output.
+    for decimal, exact, least_digits in ((wanted, given, 3), (given, wanted, 4)):
         places, digits = _DECIMAL.fullmatch(decimal), len(decimal.replace(".", "").lstrip("-0"))
         if places and digits >= least_digits and not _PLAIN_NUMBER.fullmatch(exact):
             allowed = max(allowed, 0.5 * 10.0 ** -len(places[1]))

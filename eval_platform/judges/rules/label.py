@@ -21,6 +21,7 @@ from eval_platform.judges.rules.text import (
     normalise,
     plain,
     sentences,
+    without_concessions,
     words,
 )
 
@@ -34,13 +35,47 @@ _ECHOES = {prefix + verb: not prefix for verb in ("能", "会", "可以") for pr
 }
 _REPLIES = POLARITY | _ECHOES
 _REPLY = "|".join(sorted(_REPLIES, key=len, reverse=True))
-_ENDS = r"(?=[*\"'`$)]{0,3}(?:\s*$|[,.!;:。\n(]| [-(—]| (?:because|since|as|it|there|the|i)\b| ?(?:or|and|/|或|还是)))"
+_ENDS = r"(?=[*\"'`$)]{0,3}(?:\s*$|[,.!;:。\n(]| [-(—]| (?:because|since|as|it|there|the|i|they|he|she|we|you|this|that)\b| ?(?:or|and|/|或|还是)))"
 _OPENING = re.compile(
     rf"[\W_]{{0,6}}(?:(?:probably|likely|clearly|definitely|well|so|still|a),? )?\W{{0,3}}({_REPLY}){_ENDS}"
 )
 _CLOSING = re.compile(rf"(?:[,:]|\b(?:is|be|say|so|it's)|是|为)\s?(not )?[*\"']{{0,3}}({_REPLY})\W{{0,4}}$")
+_ON_THE_CLAIM = re.compile(
+    r"(?:\A|, |\bi (?:think|believe) (?:that )?)(?:th(?:e|is|at) (?:\w+ )?(?:statement|claim|assertion|sentence)"
+    r"|this|that)(?: is|'s) (?P<not>not )?\*{0,2}"
+    r"(?P<reply>true|false|correct|incorrect)\*{0,2}(?:[,.;:]| (?:because|since|as)\b)"
+    r"|(?:说法|陈述|命题|这句话)是?(?P<zh>不?正确|错误?|不?对)的?[,。]|,(?: but)? (?P<turn>yes|no)[,.:;]"
+)
+# These also open a reply out of politeness, so they count only where nothing else does.
+_IDIOMS = (
+    (
+        False,
+        re.compile(
+            r"(?:(?:absolutely|certainly|definitely|of course|probably|unfortunately|sadly) not"
+            r"|not (?:at all|really)|i don't think so"
+            r"|(?:it|he|she|they)(?: (?:is|are|was|does|do|did|can|will))(?: ?not|n't)|当然不\w{0,2}|并不是"
+            r"|答案是否定的|[×✗✘❌])"
+            r"(?:[,.!。]|$)"
+        ),
+    ),
+    (
+        True,
+        re.compile(
+            r"(?:absolutely|certainly|definitely|of course|indeed|that's right|i think so|当然(?:是|可以|能|会)?"
+            r"|答案是肯定的"
+            r"|[√✓✔✅])(?:[,.!。]|$)"
+        ),
+    ),
+)
+_PUTS_OFF = re.compile(r"\b(?:let(?:'s| me| us)|here|help|happy|but|depends)\b|[我让但]")
+_FORMAT_HINT = re.compile(r" ?\([\w ]{1,20}(?:(?:/| or |, )[\w ]{1,20}){1,9}\)(?=\*{0,2}:)")
+_ASSERTS = re.compile(r"(?:\b(?:is|as|be|it's|choose|say)|[:是为]|属于)(?: (?:clearly|overall|mostly))?[ *\"']{0,4}$")
+_ASKED_ABOUT = re.compile(
+    r"(?i)\b(?:sentiment|label|tone|category|class|classification|relation(?:ship)?)\W{0,2}(?::| is )"
+    r"|(?:情感|倾向|类别|标签|分类)[:是为]"
+)
 _BOTH = re.compile(
-    r"\b(?:yes|no|true|false)\W{0,3}(?:or|and|/)\W{0,3}(?:maybe )?(?:yes|no|true|false)\b"
+    r"\b(?:yes|no|true|false)\W{0,3}(?:or|and|/)\W{0,3}(?:maybe )?(?:yes|no(?! (?:other|one|more)\b)|true|false)\b"
     r"|是或否|是也不是|可能是.{0,8}可能不是"
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither)\b|n't|不|没|并非")
@@ -63,6 +98,7 @@ _FAMILIES = (("positive", "negative", "neutral"), ("entailment", "contradiction"
 
 
 def judge_label(text: str, case: Case, rules: Rules) -> Finding:
+    text = _FORMAT_HINT.sub("", text)
     options = options_of(case) if case.choices else {}
     wanted = [normalise(options.get(reference.upper()) or plain(reference)) for reference in case.reference]
     labels = [normalise(label) for label in (*rules.labels, *options.values(), *wanted)]
@@ -83,8 +119,8 @@ def _judge_yes_no(text: str, question: str, wanted: list[str], labels: list[str]
     def verdict(is_yes: bool, source: str) -> Finding:
         return compared(is_yes in map(POLARITY.get, wanted), _spelling(is_yes, labels), source)
 
-    if (letter := normalise(text)) in ("y", "n"):
-        return verdict(letter == "y", "the initial")
+    if (letter := normalise(text)) in ("y", "n", "t", "f"):
+        return verdict(letter in "yt", "the initial")
     parts = [lower(part) for part in sentences(text) if not part.endswith("?")]
     conclusions = [part for part in reversed(parts) if is_conclusion(part)]
     stated = [lower(without_latex(statement.text)) for statement in statements(text)]
@@ -99,10 +135,16 @@ def _judge_yes_no(text: str, question: str, wanted: list[str], labels: list[str]
             return verdict(not _REPLIES[negated[1]], "the negated reply")
         if (closing := _CLOSING.search(passage)) and closing[2] in POLARITY:
             return verdict(POLARITY[closing[2]] != bool(closing[1]), "the closing word")
+        if claim := _ON_THE_CLAIM.search(passage):
+            is_yes = POLARITY[claim["reply"] or claim["zh"] or claim["turn"]] != bool(claim["not"])
+            return verdict(is_yes, "the verdict on the claim")
     if not is_refusal(text):
         for passage in (*conclusions[:1], *parts[:1], *parts[-1:]):
             if (is_yes := _restated(passage, question)) is not None:
                 return verdict(is_yes, "the question restated as a claim")._replace(is_fuzzy=True)
+        for is_yes, idiom in _IDIOMS if 0 < len(parts) <= 2 and not _PUTS_OFF.search(lower(text)) else ():
+            if idiom.match(parts[0]):
+                return verdict(is_yes, "the idiom")._replace(is_fuzzy=True)
     return Finding("absent", None, "it says neither yes nor no")
 
 
@@ -118,9 +160,9 @@ def _restated(sentence: str, question: str) -> bool | None:
     """Whether a sentence such as "Penguins cannot fly" affirms the question. None if it speaks of something else."""
     asked_text = next((part for part in reversed(sentences(plain(question[-1000:]))) if "?" in part), question[-300:])
     asked = [word.removesuffix("s") for word in words(asked_text) if word not in _AUXILIARIES]
-    if not asked or re.search(r"\b(?:whether|if|to determine|need to)\b|是否", sentence):
+    if not asked or re.search(r"\b(?:whether|if|to determine|need to|may or may not)\b|是否", sentence):
         return None
-    claim = re.split(r"\b(?:because|since|but|as it)\b|因为", sentence)[0]
+    claim = re.split(r"\b(?:because|since|but|as it)\b|, and (?:it|they|he|she)\b|因为", sentence)[0]
     said = [word.removesuffix("s") for word in words(claim.replace("cannot", "can not"))]
     is_flipped = False
     for one, other in (*_OPPOSITES, *(pair[::-1] for pair in _OPPOSITES)):
@@ -144,6 +186,8 @@ def _judge_named(text: str, names: Mapping[str, str], wanted: list[str]) -> Find
     pattern, denial = _any_label(tuple(names)), None
     for passage, source in _passages(text):
         lowered = lower(passage).replace("_", " ")
+        if any(name.startswith(("not ", "not_")) for name in names):
+            lowered = re.sub(r"n't |\bnon-", " not ", lowered)
         mentions = list(pattern.finditer(lowered))
         affirmed = [
             mention
@@ -162,6 +206,11 @@ def _judge_named(text: str, names: Mapping[str, str], wanted: list[str]) -> Find
         )
         if len(found) == 1 or opens:
             return compared(found[0] in wanted, found[0], source)
+        asserted = [one for one in affirmed if _ASSERTS.search(lowered, max(0, one.start() - 20), one.start())]
+        if len(asserted) == 1 and re.match(
+            r"[*\"'的]{0,3}(?:[.。;]|$|情绪|评价|,? ?(?:since|because|as|因为))", lowered[asserted[0].end() :]
+        ):
+            return compared(by_spelling[asserted[0][0]] in wanted, by_spelling[asserted[0][0]], source)
         return Finding("unsure", ", ".join(found), "it names several labels")
     if denial is None and len(set(names.values())) == len(set(wanted)) and not is_refusal(text):
         # With no list of labels, a short reply is taken to be one of the others.
@@ -174,14 +223,14 @@ def _judge_named(text: str, names: Mapping[str, str], wanted: list[str]) -> Find
 def _passages(text: str) -> Iterator[tuple[str, str]]:
     for statement in statements(text):
         yield without_latex(statement.text), "the stated label"
-    parts = [part for part in sentences(text) if not part.endswith("?") and not is_refusal(part)]
+    parts = [part for part in sentences(without_concessions(text)) if not part.endswith("?") and not is_refusal(part)]
     conclusions = [part for part in reversed(parts) if is_conclusion(part)]
     bare = [part for part in parts[:1] if len(words(part)) <= 3]
-    for part in (*conclusions, *bare, *reversed(parts)):
+    for part in (*conclusions, *bare, *filter(_ASKED_ABOUT.search, reversed(parts)), *reversed(parts)):
         yield part, "the label named"
 
 
 @lru_cache(maxsize=256)
 def _any_label(names: tuple[str, ...]) -> re.Pattern[str]:
     spellings = sorted((name.replace("_", " ") for name in names if name), key=len, reverse=True)
-    return re.compile(rf"(?<![a-z\d])(?<!non-)(?:{'|'.join(map(re.escape, spellings)) or '(?!)'})(?![a-z\d])")
+    return re.compile(rf"(?<![a-z\d])(?<!non-)(?:{'|'.join(map(re.escape, spellings)) or '(?!)'})(?![a-z\d]|'s )")

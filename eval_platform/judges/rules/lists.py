@@ -8,10 +8,10 @@ from eval_platform.judges.rules.finding import Finding, compared, denied, hedged
 from eval_platform.judges.rules.number import is_same, reference_quantity
 from eval_platform.judges.rules.quantities import without_latex
 from eval_platform.judges.rules.statements import statements
-from eval_platform.judges.rules.text import is_denied, is_rejected, lower, normalise, plain, sentences
+from eval_platform.judges.rules.text import bullets_in_line, is_denied, is_rejected, lower, normalise, plain, sentences
 
 _NUMBER = r"-?\d{1,30}+(?:[./]\d{1,30}+)?%?"
-_SEPARATOR = r" ?(?:,? and |[,;、和] ?)"
+_SEPARATOR = r" ?(?:,? and |(?:[,;、和→]|->) ?)"
 _BRACKETED = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]")
 _NUMBERS = re.compile(rf"(?<![\d.]){_NUMBER}(?:(?:{_SEPARATOR}| ){_NUMBER})++")
 _TOP_LEVEL_ITEM = re.compile(r"(?:\[[^\[\]]*+\]|[^,;、\[\]])++")
@@ -28,7 +28,9 @@ def judge_list(text: str, case: Case, rules: Rules) -> Finding:
     wanted = [_items(plain(reference)) for reference in case.reference]
     of_numbers = all(reference_quantity(item) for items in wanted for item in items)
     stated = [statement.text for statement in statements(text)]
-    one_line = re.sub(r"(?<=[\[,])\s+|\s+(?=\])", " ", text)
+    one_line = re.sub(r"(?<=[\[,])\s+|\s+(?=\])", " ", bullets_in_line(text))
+    one_line = re.sub(r"\n\d{1,2}[.)] ", ", ", one_line[3:]) if one_line.startswith("1. ") else one_line
+    one_line = re.sub(rf"(?m)^({_NUMBER})\n(?={_NUMBER}$)", r"\1, ", one_line)
     for passage in (*stated, *(part for part in reversed(sentences(one_line)) if not part.endswith("?"))):
         lowered = lower(without_latex(passage))
         found = list(_BRACKETED.finditer(lowered)) or (list(_NUMBERS.finditer(lowered)) if of_numbers else [])

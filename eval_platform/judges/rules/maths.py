@@ -12,24 +12,49 @@ from eval_platform.judges.rules.quantities import in_words
 from eval_platform.judges.rules.short_text import judge_short_text
 from eval_platform.judges.rules.statements import Statement, statements
 from eval_platform.judges.rules.symbolic import verify
-from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, is_rejected, lower, plain, sentences
+from eval_platform.judges.rules.text import (
+    bullets_in_line,
+    is_conclusion,
+    is_denied,
+    is_refusal,
+    is_rejected,
+    lower,
+    plain,
+    sentences,
+)
 
 _DELIMITED = re.compile(r"\$\$[^$]{1,600}\$\$|\$[^$]{1,600}\$|\\\(.{1,600}?\\\)|\\\[.{1,600}?\\\]", re.DOTALL)
 _PROSE = re.compile(
     r"(?<![\\a-zA-Z{])(?!(?:a?(?:rc)?(?:sin|cos|tan|cot)h?|sec|csc|log|exp|sqrt|abs|and|inf|mod)[a-z]?\b)"
-    r"(?:[A-Za-z][a-z']{2,}|is|be|to|of|so|we|it|It|So|We|I(?= [a-z]))\b(?![({_^])|(?![或和])[\u3400-\u9fff]+"
+    r"(?:[A-Za-z][a-z']{2,}|is|be|at|as|to|of|so|we|it|It|So|We|I(?= [a-z]))\b(?![({_^])|(?![或和])[\u3400-\u9fff]+"
 )
 _TEXT_COMMAND = re.compile(r"\\(?:text[a-z]{0,2}|mbox|mathrm|begin|end) ?\{[^{}]{0,200}\}")
 _JOINER = re.compile(r"[\s,、$]{0,6}(?:and|or|或者?|和)?[\s,$]{0,6}")
 _OR = re.compile(r"\bor\b|或")
-_QUALIFIER = re.compile(r",?(?: ?\\text ?\{ ?| )(?:because|since|where|which|for (?:all|any|some))\b|,(?:其中|因为)")
+_QUALIFIER = re.compile(
+    r",?(?: ?\\text ?\{ ?| )(?:because|since|where|which|for (?:all|any|some))\b|(?<=[\d$)}]) when\b|,(?:其中|因为)"
+    r"|(?<=[\d$)}π])(?:,(?: or)? | ?\()(?:about|approx|roughly)|(?<=[\d$)}π]) ?[,(]约"
+)
+_ROOT = re.compile(r"倍?的?根号下?|(?:(?<=\d) times )? ?(?:the )?square root of (?=\d)")
+# A remark on the range of an index, after a formula.
+_INDEX_RANGE = re.compile(
+    r"(?<=[\dn)}])(?:,|(?:\\? )?\(|,?\\q?quad) ?[nk] ?(?:\\in|∈|\\geq?|≥) ?(?:1|\\mathbb|\\mathrm"
+    r"|[NZ])[^,$]{0,14}(?=\$|\Z)"
+)
+_DEGREES = re.compile(r"(?<=\d) ?(?:degrees?\b|度)")
+# Words that change what the value beside them means.
+_NOT_PLAIN = re.compile(
+    r"(?i)\b(?:not?|except|than|multiples?|divisible|powers?|all|any|at (?:least|most)|of)\b ?[$\d]"
+    r"|\b(?:not?|except)\b|[不除倍于]"
+)
+_ALIGNMENT = re.compile(r"\\(?:begin|end)\{(?:align|aligned|equation|gather)\*?\}|(?:\\\\\s{0,9})?&(?= ?=)")
 _NEEDS_ALGEBRA = re.compile(r"\\(?:int|sum|prod|lim|begin|max|min|gcd|lcm|overline|Gamma|det|mod|bmod)")
 
 
 def judge_maths(text: str, case: Case, rules: Rules) -> Finding:
     if not any(re.search(r"[\d\\=^+]", reference) or not _has_prose(reference) for reference in case.reference):
         return judge_short_text(text, case, rules)
-    for passage, source in _passages(text):
+    for passage, source in _passages(_DEGREES.sub("°", _ROOT.sub(" √", _ALIGNMENT.sub("", text))).strip()):
         answer = passage if source == "the boxed answer" else _expression_in(passage)
         if not answer:
             continue
@@ -42,12 +67,14 @@ def judge_maths(text: str, case: Case, rules: Rules) -> Finding:
 
 def _compare(answer: str, passage: str, source: str, case: Case, rules: Rules) -> Finding:
     given, is_unsure = tidy(answer), False
+    if not any(re.search(r"\\in|∈|\\ge|≥", reference) for reference in case.reference):
+        given = tidy(_INDEX_RANGE.sub("", answer))
     extracted = answer.strip("$ .。")
     for reference in case.reference:
         wanted = tidy(_QUALIFIER.split(plain(reference))[0])
         try:
             is_same = tidy(passage).casefold() == wanted.casefold() if _has_prose(wanted) else False
-            is_same = is_same or are_equivalent(given, wanted, rules)
+            is_same = is_same or _is_stated_in(reference, given, rules) or are_equivalent(given, wanted, rules)
         except UnreadableError:
             is_fit = _NEEDS_ALGEBRA.search(given + wanted) and max(len(given), len(wanted)) <= LONGEST_ANSWER
             is_same = bool(is_fit and verify(given, wanted))
@@ -63,6 +90,19 @@ def _compare(answer: str, passage: str, source: str, case: Case, rules: Rules) -
     if _OR.search(answer) and not any("," in tidy(reference) for reference in case.reference):
         return hedged(extracted)
     return compared(False, extracted, source)
+
+
+def _is_stated_in(reference: str, given: str, rules: Rules) -> bool:
+    """Whether a reference that is a sentence, such as "The least value is $4$.", has this as its only mathematics."""
+    sentence = re.sub(r"\\text ?\{([^{}]{1,300})\}", r" \1 ", plain(reference[:LONGEST_ANSWER]))
+    if len(_PROSE.findall(sentence)) < 2 or _NOT_PLAIN.search(sentence):
+        return False
+    pieces = [tidy(piece) for piece in _PROSE.split(_QUALIFIER.split(sentence)[0])]
+    values = [piece.strip(" ,") for piece in pieces if re.search(r"\d|\\pi", piece)]
+    try:
+        return len(values) == 1 and are_equivalent(given, values[0], rules)
+    except UnreadableError:
+        return False
 
 
 def _is_rounded(given: str, case: Case) -> bool:
@@ -89,9 +129,10 @@ def _passages(text: str) -> Iterator[tuple[str, str]]:
     if not _has_prose(text) and "\n" not in text:
         yield text, "the answer"
     elif not is_refusal(text):
-        one_line = _DELIMITED.sub(lambda maths: maths[0].replace("\n", " "), text)
-        last = sentences(one_line)[:-5:-1]
-        for sentence in sorted(last, key=lambda sentence: not is_conclusion(sentence)):
+        one_line = _DELIMITED.sub(lambda maths: maths[0].replace("\n", " "), bullets_in_line(text))
+        # A formula on a line of its own continues the words before it.
+        last = sentences(re.sub(r"(?<=[a-z,:])\n{1,2}(?=\$\$|\\\[)", " ", one_line))[:-5:-1]
+        for sentence in sorted(last, key=lambda one: not is_conclusion(one)):
             yield sentence, "the last expression"
 
 

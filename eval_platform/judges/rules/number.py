@@ -11,18 +11,43 @@ from eval_platform.judges.protocol import Case
 from eval_platform.judges.rules.finding import Finding, compared, denied, hedged
 from eval_platform.judges.rules.quantities import PERCENT, Quantity, in_digits, in_words, without_latex
 from eval_platform.judges.rules.statements import statements
-from eval_platform.judges.rules.text import is_conclusion, is_denied, is_refusal, is_rejected, lower, plain, sentences
+from eval_platform.judges.rules.text import (
+    is_conclusion,
+    is_denied,
+    is_refusal,
+    is_rejected,
+    listed,
+    lower,
+    plain,
+    sentences,
+)
 
 _MOST_SENTENCES = 40
 _STATED = "the stated answer"
 _LIST_NUMBER = re.compile(r"\W{0,3}(?:step \d{1,2}\b|\d{1,2}[.)](?: |$))")
 _BOLD_NUMBER = re.compile(r"\*\*[-$]?\d[^*\n]{0,24}(?<!:)\*\*")
 _PLAIN_NUMBER = re.compile(r"\d+(?:\.[1-9]\d*|/\d+)?")
-_LAST_STEP = re.compile(r"\b(?:then|now|left|total|remain\w*)\b|剩|共")
+_LAST_STEP = re.compile(r"\b(?:then|now|left|total|remain\w*|correct)\b|剩|共")
+_FIELD = re.compile(r"[^:\n]{1,40}: ?\S{1,20}(?: \w{1,12})?")
+_ORDINAL = re.compile(
+    r"\b(?:(?:is|was|came|finished|placed|ranked) |\A)(first|second|third|fourth|fifth|sixth|seventh|eighth|ninth"
+    r"|tenth)"
+    r"(?: place)?\W{0,2}\Z|(?:\A|[是为了排])第([一二三四五六七八九十])[名位个]?\W?\Z"
+)
+_PLACES = listed("first second third fourth fifth sixth seventh eighth ninth tenth")
+_NONE = re.compile(r"\A(?:none(?: of them)?|there (?:are|is|were) (?:no|none)\b[a-z ]{0,60}|没有[^,。]{0,12})[.。]?\Z")
 _ASIDE = re.compile(r"\([^()]{0,80}\)")
-_REASON = re.compile(r",? (?:because|since|which|as there|given that)\b|,(?:因为|其中)")
+_REASON = re.compile(
+    r",? (?:because|since|which|as there|given that|although)\b|,(?:因为|其中|比)"
+    r"|, \$?[\d.]{1,12} (?:\w+ )?(?:more|less|fewer) than"
+)
+_BREAKDOWN = re.compile(r": [^=:]{0,40}\d[^=:]{0,60}(?:,| and) [^=:]{0,40}\d[^=:]*+$")
+_CIRCUMSTANCE = re.compile(r"\b(?:in|over|after|during|across|for|from)(?: the| all| those| these)? $")
+_ASKED_FOR = re.compile(r"how many (?:more |total )?([a-z]{3,20}?)s?\b")
+_EXPLANATION = re.compile(r"(?i)\W{0,4}(?:here(?:'s| is) why|explanation|breakdown|reasoning|解析|解释|理由)\W{0,4}:")
+_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])(?<!\d )[1-9]\d{0,2}(?: \d{3}){1,6}(?![\d/]| \d)")
 _ALTERNATIVE = re.compile(
-    r"[*$ ]{0,3}(?:[a-z]{1,12})?,? ?\(?(?:or|或者?是?|还是|也可能是|maybe|perhaps|possibly)"
+    r"[*$ ]{0,3}(?:[a-z]{1,12}(?![a-z]))?,? ?\(?(?:or|或者?是?|还是|也可能是|maybe|perhaps|possibly)"
     r"(?:,? (?:maybe|perhaps|possibly|about|it could be|it is))? ?[*$]{0,3}"
 )
 _RANGE = re.compile(r" ?(?:-|~|to|到|至) ?\$?")
@@ -63,6 +88,7 @@ def judge_number(text: str, case: Case, rules: Rules) -> Finding:
         tried.add(passage)
         lowered = without_latex(lower(passage))
         is_stated = source == _STATED
+        lowered = _SPACED_THOUSANDS.sub(_without_spaces, lowered)
         found = in_digits(lowered)
         if not found or (found[0].start > 3 and all(_is_from_question(one, question) for one in found)):
             found = sorted(found + in_words(lowered), key=lambda one: one.start)
@@ -76,7 +102,7 @@ def judge_number(text: str, case: Case, rules: Rules) -> Finding:
         if not affirmed:
             denial = denial or denied(lowered[found[0].start : found[0].end])
             continue
-        if len(affirmed) > 1 and _SERIES.fullmatch(lowered) and not re.fullmatch(r"\d{1,3}(?: \d{3})+\.?", lowered):
+        if len(affirmed) > 1 and _SERIES.fullmatch(lowered):
             return hedged(lowered)
         chosen = affirmed[0] if len(affirmed) == 1 else _choose(affirmed, lowered, question, is_stated)
         if hedge := _hedge(chosen, affirmed, lowered):
@@ -97,7 +123,26 @@ def judge_number(text: str, case: Case, rules: Rules) -> Finding:
             elif rivals and any(is_same(other, wanted, rules, question) for other in rivals):
                 doubt = "the reference is in the concluding sentence, but not as its answer"
         return Finding("unsure", written, doubt) if doubt else compared(False, written, source)
+    if denial is None and (implied := _implied(lower(text), question)) is not None:
+        return judge_number(str(implied), case, rules)._replace(is_fuzzy=True)
     return denial or Finding("absent", None, "it gives no number")
+
+
+def _implied(lowered: str, question: str) -> int | None:
+    """The number in a reply that has no numeral: a place, or none of what was to be counted."""
+    if len(lowered) > 80 or is_refusal(lowered):
+        return None
+    if place := _ORDINAL.search(lowered):
+        return 1 + (_PLACES.index(place[1]) if place[1] else "一二三四五六七八九十".index(place[2]))
+    counted = _ASKED_FOR.search(question)
+    is_about_it = lowered.startswith("none") or (counted[1] in lowered if counted else lowered[2:4] in question)
+    return 0 if _NONE.match(lowered) and is_about_it and re.search("how many|多少|几", question) else None
+
+
+def _without_spaces(number: re.Match[str]) -> str:
+    """The number in "1 250 000", but not the two in "she buys 3 250 ml cans"."""
+    is_one = " 0" in number[0] or number[0].count(" ") > 1 or not number.string[number.end() :].strip(".。")
+    return number[0].replace(" ", "") if is_one else number[0]
 
 
 def is_same(given: Quantity, wanted: Quantity, rules: Rules, question: str = "") -> bool:
@@ -167,8 +212,10 @@ def _passages(text: str) -> Iterator[tuple[str, str]]:
     for part in reversed(told[-_MOST_SENTENCES:]):
         if "**" in part and _BOLD_NUMBER.search(part):
             yield part, "the number in bold"
+    if len(told) > 1 and _EXPLANATION.match(told[1]):
+        yield told[0], "the number before the explanation"
     # Without working, the answer tends to come first and its explanation after.
-    has_working = not told or "=" in text or _LAST_STEP.search(lower(told[-1]))
+    has_working = not told or "=" in text or _LAST_STEP.search(lower(told[-1])) or all(map(_FIELD.fullmatch, told))
     if not has_working and not told[0].endswith(":") and not told[0].startswith(("*", "-")):
         yield told[0], "the opening sentence's number"
     for part in reversed(told[-_MOST_SENTENCES:]):
@@ -185,6 +232,8 @@ def _choose(found: list[Quantity], lowered: str, question: str, is_stated: bool)
     found = narrow([one for one in found if not any(start < one.start < end for start, end in asides)])
     if reason := _REASON.search(lowered, found[0].end):
         found = narrow([one for one in found if one.start < reason.start()])
+    if ": " in lowered and (breakdown := _BREAKDOWN.search(lowered, found[0].end)):
+        found = narrow([one for one in found if one.start < breakdown.start() and not _is_from_question(one, question)])
     if is_stated and found[0].start < 4 and not _OPERATOR.match(lowered, found[0].end):
         return found[0]
     if (equals := max(lowered.rfind(sign, 0, found[-1].start) for sign in "=≈")) >= 0 and not re.search(
@@ -194,6 +243,9 @@ def _choose(found: list[Quantity], lowered: str, question: str, is_stated: bool)
     found = narrow([one for one in found if lowered[: one.start].count("**") % 2])
     found = narrow([one for one in found if not _is_from_question(one, question)])
     found = narrow([one for one in found if _LEADS_TO_ANSWER.search(lowered, max(0, one.start - 30), one.start)])
+    if len(found) > 1 and (noun := _ASKED_FOR.search(question)):
+        found = narrow([one for one in found if noun[1] in lowered[one.start : one.end + len(noun[1]) + 1]])
+    found = narrow([one for one in found if not _CIRCUMSTANCE.search(lowered, max(0, one.start - 16), one.start)])
     return found[-1]
 
 

@@ -35,7 +35,7 @@ _UNIT_SIZES = {
         "ms millisecond 毫秒": "0.001",
         "s sec second 秒": "1",
         "min minute 分钟": "60",
-        "h hr hour 小时": "3600",
+        "h hr hour 小时 个小时": "3600",
         "day 天": "86400",
         "week 周": "604800",
     },
@@ -61,7 +61,10 @@ UNITS = {
     for names, size in sizes.items()
     for name in names.split()
 }
-PERCENT = UNITS["%"]
+PERCENT = UNITS["per cent"] = UNITS["%"]
+# These are scales only after a currency sign. Elsewhere they are kelvins, metres and bytes.
+_MONEY_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
+_MONEY_SCALE = re.compile(r"(?:k|m|bn?)(?![a-z\d$^])")
 
 
 class Quantity(NamedTuple):
@@ -114,9 +117,11 @@ _HAN_NUMBER = rf"[零〇一二两三四五六七八九十][{_HAN_DIGITS}]{{0,24}
 _CHINESE = re.compile(
     rf"(?<![\d第统唯之{_HAN_DIGITS}])(?:(?P<denominator>[{_HAN_DIGITS}]{{1,12}})分之)?"
     rf"(?P<whole>(?>{_HAN_NUMBER}(?<!千(?=[米克])))|(?<=分之)\d{{1,9}}(?:\.\d{{1,9}})?)"
-    r"(?!(?<=一)[共起定些样般下步直切致旦边]|(?<=十)分(?!钟)|(?<=两)者)"
+    r"(?!(?<=一)[共起定些样般下步直切致旦边]|(?<=十)分(?!钟)|(?<=两)者|(?<=零)下)"
 )
-_NEGATIVE = re.compile(r"(?:(?<![\w)%°}])(?<![\d)%] )-|(?<=[\u3400-\u9fff])-|\bnegative |^minus |is minus |负)[$€¥£]?$")
+_NEGATIVE = re.compile(
+    r"(?:(?<![\w)%°}])(?<![\d)%] )-|(?<=[\u3400-\u9fff])-|\bnegative |^minus |is minus |负|零下|= ?- )[$€¥£]?$"
+)
 
 
 def without_latex(text: str) -> str:
@@ -143,8 +148,25 @@ def in_digits(lowered: str) -> list[Quantity]:
         elif exponent:
             value, decimals = value * Fraction(10) ** int(exponent), len(places) - int(exponent)
         factor = _SCALES.get(scale, 1)
-        found.append(_in_context(lowered, match, value * factor if scale else value, factor, decimals))
+        quantity = _in_context(lowered, match, value * factor if scale else value, factor, decimals)
+        if found and (whole_amount := _summed(found[-1], quantity, lowered)):
+            found[-1] = whole_amount
+        else:
+            found.append(quantity)
     return found
+
+
+def _summed(large: Quantity, small: Quantity, lowered: str) -> Quantity | None:
+    """One amount in two parts, as in "1 hour 30 minutes" and "3万5千"."""
+    if small.start - large.end > 5 or lowered[large.end : small.start] not in ("", " ", " and ", "零"):
+        return None
+    if large.unit and small.unit and large.unit.dimension == small.unit.dimension:
+        ratio = large.unit.size / small.unit.size
+        if 0 < small.value < ratio and ratio > 1 and large.value > 0:
+            return small._replace(value=large.value * ratio + small.value, start=large.start)
+    elif small.start == large.end and not large.unit and 100 <= small.value < large.scale:
+        return small._replace(value=large.value + small.value, start=large.start, scale=1)
+    return None
 
 
 def in_words(lowered: str) -> list[Quantity]:
@@ -194,10 +216,17 @@ def _in_context(lowered: str, match: re.Match[str], value: Fraction, scale: int,
     unit = UNITS.get(lowered[start - 1]) if start and lowered[start - 1] in "$€¥" else None
     if unit and lowered[end : end + 1] == "$":
         unit = None
+    if unit and (short := _MONEY_SCALE.match(lowered, end)):
+        scale, end = _MONEY_SCALES[short[0]], short.end()
+        value *= scale
+    if lowered.startswith("个半", end):
+        value, end = value + Fraction(1, 2), end + 2
     if suffix := _UNIT.match(lowered, end):
         unit, end = (unit if suffix[1] == "$" else UNITS[suffix[1]]), suffix.end()
+    if lowered.startswith(" below zero", end):
+        value, end = -value, end + len(" below zero")
     before = lowered[max(0, start - 10) : start]
-    if ("-" in before or "负" in before or "negative" in before or "minus" in before) and (
+    if ("-" in before or "负" in before or "零下" in before or "negative" in before or "minus" in before) and (
         sign := _NEGATIVE.search(lowered, max(0, start - 12), start)
     ):
         value, start = -value, sign.start()

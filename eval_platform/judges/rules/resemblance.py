@@ -10,7 +10,10 @@ from eval_platform.judges.rules.text import listed
 
 _TITLES = frozenset(listed("sir dr mr mrs ms lord lady dame king queen president senator general captain junior"))
 _NAME = re.compile(r"(?:[A-ZÀ-Þ][\w'.-]{0,30} ){1,4}[A-ZÀ-Þ][\w'-]{2,30}")
-_ENDINGS = re.compile(r"|e|y|s|d|ed|ing|ion|ation|al|ic|ical|ism|ist|ity|ure|ory|ive|n|an|ian|ese|ish|ment|ly")
+_ENDINGS = re.compile(
+    r"|e|y|s|d|ed|ing|ion|ation|al|ic|ical|ism|ist|ity|ure|ory|ive|n|an|ian|ese|ish|ment|ly|ern|acy|ate"
+)
+_PART_OF_A_NUMBER = frozenset((*MONTHS, *listed("hundred thousand million billion trillion dozen bc am pm")))
 _ASKS_WHO = frozenset(("who", "whom", "whose"))
 _LONGEST_BARE_ANSWER = 6
 _LEAST_RECALL = 0.66
@@ -26,6 +29,10 @@ def resemblance(reference: str, said: Sequence[str], asked: frozenset[str]) -> s
         return "it gives the reference with other spacing"
     if _NAME.fullmatch(reference) and _is_same_name([term for term in wanted if term not in _TITLES], said, asked):
         return "it gives another form of the name"
+    if _is_its_year(wanted, said, asked):
+        return "it gives the year of the reference's date"
+    if all(map(_is_han, wanted)):
+        return _in_pieces(reference, "".join(said))
     # Words that the question already holds show nothing.
     new = list(dict.fromkeys(term for term in wanted if term not in asked))
     places = {
@@ -47,6 +54,8 @@ def resemblance(reference: str, said: Sequence[str], asked: frozenset[str]) -> s
         return None
     own = [term for term in said if term not in STOP_WORDS and term not in asked]
     is_part = own and all(any(_is_same_word(term, other) for term in wanted) for other in own)
+    if len(wanted) == 2 and wanted[0].isdigit() and own == wanted[:1] and wanted[1] not in _PART_OF_A_NUMBER:
+        return "it gives the reference's number without its noun"
     if any(term[0].isdigit() for term in lacking):
         return None
     is_main = 2 * len(found) > len(places) or bool(_NAME.fullmatch(reference) and asked & _ASKS_WHO)
@@ -56,6 +65,27 @@ def resemblance(reference: str, said: Sequence[str], asked: frozenset[str]) -> s
     if len(found) >= _LEAST_RECALL * len(places) and not is_altered_name and not _is_han(wanted[0]):
         return None if lacking & set(MONTHS) else "it has most of the reference's words"
     return None
+
+
+def _is_its_year(wanted: list[str], said: Sequence[str], asked: frozenset[str]) -> bool:
+    """A year answers "when", unless the question wants more or the output names a month of its own."""
+    if len(wanted) > 3 or len(wanted[-1]) != 4 or not any(term in MONTHS for term in wanted):
+        return False
+    numbers = {term for term in said if term.isdigit()} - asked
+    is_enough = asked & {"when", "year"} and not asked & {"date", "day", "month", "exact", "exactly"}
+    return (
+        bool(is_enough)
+        and {"not", "or"}.isdisjoint(said)
+        and numbers == {wanted[-1]}
+        and not any(term in MONTHS for term in said)
+    )
+
+
+def _in_pieces(reference: str, said: str) -> str | None:
+    """Chinese characters are not words: scattered or reordered, they mean something else."""
+    pieces = [piece for piece in re.split(r"[\W和与及的]+", reference) if piece]
+    is_given = len(pieces) > 1 and all(len(piece) > 1 and piece in said for piece in pieces)
+    return "it has each of the reference's words" if is_given else None
 
 
 def _is_requalified(at: int, said: Sequence[str], wanted: list[str], asked: frozenset[str]) -> bool:
@@ -69,7 +99,7 @@ def _is_han(term: str) -> bool:
 
 
 def _differs_in_spacing(joined: str, said: Sequence[str]) -> bool:
-    if len(joined) < 4 or joined.isdigit():
+    if len(joined) < 3 or joined.isdigit():
         return False
     for start, term in enumerate(said):
         if term[0] == joined[0]:
@@ -103,6 +133,8 @@ def _is_same_name(name: list[str], said: Sequence[str], asked: frozenset[str]) -
                 continue
             is_short = len(first) <= 2 or len(given[0]) == 1
             if is_short and "".join(part[0] for part in given) in (initials, "".join(name[:-1])):
+                return True
+            if length == 1 and len(first) == 1 and given[0][0] == first and given[0] not in asked:
                 return True
             if length == 1 and Prefix.similarity(first, given[0]) >= 3:
                 return True

@@ -6,15 +6,24 @@ from eval_platform.config.judging import Rules
 from eval_platform.judges.protocol import Case
 from eval_platform.judges.rules.finding import Finding, denied, hedged
 from eval_platform.judges.rules.resemblance import resemblance
+from eval_platform.judges.rules.spellings import other_spellings
 from eval_platform.judges.rules.statements import statements
 from eval_platform.judges.rules.terms import MONTHS, core_terms, terms
-from eval_platform.judges.rules.text import first_sentence, is_conclusion, is_refusal, normalise, plain, sentences
+from eval_platform.judges.rules.text import (
+    first_sentence,
+    is_conclusion,
+    is_refusal,
+    normalise,
+    plain,
+    sentences,
+    without_concessions,
+)
 
 _MOST_REFERENCES = 300
 # A long answer gives its point at the start or at the end. Between them it mentions much else.
 _OPENING_TERMS = 50
 _NEGATION = re.compile(
-    r"(?:^| )(?:not|never|nor|neither|rather than|instead of"
+    r"(?:^| )(?:not|never|nor|neither|rather than|instead of|mistaken for|confused with"
     r"|(?:not (?:think|believe)|i doubt|(?:many|some|people) (?:think|believe|say|assume))"
     r"(?: that)? (?:it|the answer)(?: is| was)?"
     r"|(?:know|sure|say|tell) (?:if|whether)(?: it| is| was)*|不 [是在叫]|[并而] 非)"
@@ -25,7 +34,10 @@ _DENIAL_AFTER = re.compile(
 )
 _UNCERTAIN = re.compile(r"(?i)\b(?:either|maybe|perhaps|possibly|might|could be|may be|not sure)\b|可能|也许|或许|还是")
 _ASKS_BACK = re.compile(r"(?:Is|Was|Could) (?:it|the answer) |是不是")
-_NAMES_IN_A_ROW = re.compile(r"(?:[A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?, ){4,200}[A-Z][A-Za-z ]{1,40}\.?")
+_NAMES_IN_A_ROW = re.compile(
+    r"(?:[A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?, ){4,200}[A-Z][A-Za-z ]{1,40}\.?"
+    r"|(?:[\u3400-\u9fff]{2,5}[、,]){3,200}[\u3400-\u9fff]{2,5}。?"
+)
 _COMMENT = re.compile(r",? (?:who|which)\b.*|, (?:in|with|the|a|an) .*| - .*")
 _GLOSS = re.compile(r"(?<=\w) \([^()]*\)$")
 _COMMON_SYNONYMS = (
@@ -38,21 +50,22 @@ _COMMON_SYNONYMS = (
 
 
 def judge_short_text(text: str, case: Case, rules: Rules) -> Finding:
-    references = _accepted(case, rules)
-    passage = _stated_answer(text) or text
-    said, asked = terms(passage), terms(plain((case.input or "")[-1000:]))
+    references, question = _accepted(case, rules), plain((case.input or "")[-1000:])
+    passage = without_concessions(_stated_answer(text) or text)
+    said, asked = terms(passage), terms(question)
     closing = _closing(passage) if len(said) > _OPENING_TERMS else []
     if len(said) > _OPENING_TERMS + len(closing):
         said = [*said[:_OPENING_TERMS], ".", *closing]
     shown = passage if len(passage) <= 80 else None
     if passage.endswith("?") and passage == first_sentence(passage) and _ASKS_BACK.match(passage):
         return Finding("absent", None, "it asks instead of answering")
-    if _NAMES_IN_A_ROW.fullmatch(passage) and len(references) == 1 and "," not in references[0]:
+    if _NAMES_IN_A_ROW.fullmatch(passage) and len(references) == 1 and not re.search("[,、和]", references[0]):
         return Finding("unsure", shown, "it lists several answers")
     if _gives_another_day(references, said):
         return Finding("unsure", shown, "it gives another day than the reference")
     denial = None
-    for reference in references:
+    spellings = [other for reference in references for other in other_spellings(reference, passage, question)]
+    for reference in (*references, *spellings):
         wanted = core_terms(reference)
         for start in _occurrences(wanted, said):
             if _is_denied(said, start, start + len(wanted)) or _is_ruled_out(said[start + len(wanted) :], asked):

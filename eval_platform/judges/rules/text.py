@@ -46,25 +46,36 @@ _REFUSAL = re.compile(
     r"|不知道|不清楚|不确定|(?:无法|不能|拒绝|没法|不便)(?:为[你您])?(?:回答|确定|提供|判断|帮|给出|解答|作答|协助)"
 )
 _REFUSAL_HINTS = ("not", "n't", "nt know", "unable", "no idea", "decline", "refuse", "impossible", "insufficient")
-_DENIAL_HINTS = ("not", "n't", "ne", "nor", "than", "instead", "!=", "doubt")
+_DENIAL_HINTS = ("not", "n't", "ne", "nor", "than", "instead", "!=", "doubt", "mistaken", "confused")
 _CONCLUSION = re.compile(
     r"\W{0,4}(?:so|therefore|thus|hence|in total|in all|altogether|in conclusion|finally|this means|that means)\b"
     r"|所以|因此|综上|故|一共|总共"
 )
 _DENIAL = re.compile(
     r"(?:\b(?:not|never|neither|nor|cannot|rather than|instead of)|n't|≠|!=|\\neq?|不是|并非|不为|不等于|不选|不会是"
-    r"|不可能是|不应该?是|而非|不在|排除|不认为是"
+    r"|不可能是|不应该?是|而非|不在|排除|不认为是|并不|没有任何|mistaken for|confused with"
     r"|(?:(?:not|n't) (?:think|believe)|\bi doubt)(?: that)? (?:it's|it is|the answer is))"
     r"(?: (?:be|equal|to|actually|really|exactly|the|an?|in|by|option|choice))*[\s\"'*$(《]{0,4}$"
 )
 _REJECTION = re.compile(
-    r"[*$)\"']{0,3}(?: (?:is|was|would be) (?:wrong|incorrect)\b"
+    r"[*$)\"']{0,3}(?: (?:is|was|would be) (?:(?:a|the) (?:common )?(?=\w+ answer))?(?:wrong|incorrect)\b"
     r"| is(?: not|n't) (?:the (?:\w+ )?answer|correct|right)\b"
-    r"|\? no(?:pe)?[,.!]| ?不是(?:正确)?答案| ?是错的| ?不对[,。])"
+    r"|\? no(?:pe)?[,.!]| ?不是(?:正确)?答案| ?是错的|无关| ?不对[,。])"
 )
 _MAYBE = r"(?:\b(?:maybe|perhaps|possibly|(?:could|might|may) (?:also )?be)\b|可能|也许|或许)"
 _TWO_GUESSES = re.compile(
-    rf"{_MAYBE}([^,.;。\n]{{1,20}}?)(?:,|,? or|,? ?或者?) ?(?:it |也)?{_MAYBE}([^,.;。\n]{{1,20}})\W{{0,3}}\Z"
+    rf"{_MAYBE}([^,.;。\n]{{1,20}}?)(?:,|,? or|, but|,? ?或者?) ?(?:it "
+    rf"|但?也有?)?{_MAYBE}([^,.;。\n]{{1,20}})\W{{0,3}}\Z"
+)
+_ANSWERS_IN_A_ROW = re.compile(r"(?:^(?:answer|答案): ?[^\n]{1,20}(?:\n{1,2}|\Z)){3,30}\Z", re.MULTILINE)
+_CONFIDENCE = re.compile(r"(?i)[\n(][ *]{0,4}(?:confidence(?: level| score)?|置信度)\*{0,2}[:：][^\n]{1,20}\Z")
+_BULLETS = re.compile(r"(?:^ {0,4}[-*•] [^\n]{1,40}(?:\n|\Z)){2,30}", re.MULTILINE)
+# A clause that grants something else before the point is made. If a pronoun follows, the clause held the subject.
+_CONCESSION = re.compile(
+    r"(?:\A|(?<=[.。] )|(?<=。))(?:(?:although|even though|though|while|despite|unlike) [^,.\n]{1,100}, "
+    r"(?!(?:it|its|he|his|she|her|they|their|this|that|there)\b)"
+    r"|(?:虽然|尽管|[很许]多人[都会]?误?[以认]为)[^,。\n]{1,40},(?!但?是?[它他她这其](?!实)))",
+    re.IGNORECASE,
 )
 _GUESS = re.compile(
     r"\bbut (?:i(?: would|'d)? (?:think|guess|say|believe)|my (?:best )?guess)|(?:但是?|不过)我?(?:猜|认为|觉得|答案)"
@@ -98,6 +109,8 @@ def final_text(output: str) -> str:
         text = f"{text[:_HEAD]}\n{text[_HEAD - LONGEST :]}"
     if ("?" in text or "？" in text) and (further := _ANSWER_THEN_QUESTION.search(text)):
         text = text[: further.start("question")].rstrip()
+    if ":" in text[-24:] or "：" in text[-24:]:
+        text = text[:-60] + _CONFIDENCE.sub("", text[-60:]).rstrip()
     return plain(text)
 
 
@@ -138,6 +151,15 @@ def first_sentence(text: str) -> str:
     return text[: end.end()].strip() if end else text
 
 
+def bullets_in_line(text: str) -> str:
+    """Each list of short bullet points as one line, with commas."""
+    return _BULLETS.sub(lambda run: ", ".join(line.strip()[2:] for line in run[0].splitlines()) + "\n", text)
+
+
+def without_concessions(text: str) -> str:
+    return _CONCESSION.sub("", text)
+
+
 def is_conclusion(sentence: str) -> bool:
     return _CONCLUSION.match(sentence[:24].lower()) is not None
 
@@ -155,8 +177,12 @@ def is_refusal(text: str) -> bool:
 
 
 def two_guesses(text: str) -> str | None:
-    """The hedge in a short output that ends as "maybe this, maybe that" does."""
-    found = _TWO_GUESSES.search(lower(text)) if len(text) < 120 else None
+    """The hedge in a short output that ends as "maybe this, maybe that" does, or with a row of answers."""
+    if len(text) >= 120:
+        return None
+    if "\n" in text and (run := _ANSWERS_IN_A_ROW.search(lower(text))) and len(set(run[0].splitlines()) - {""}) > 2:
+        return run[0]
+    found = _TWO_GUESSES.search(lower(text))
     return found[0] if found and found[1].strip() != found[2].strip() else None
 
 
@@ -168,6 +194,6 @@ def is_rejected(lowered: str, end: int) -> bool:
 def is_denied(lowered: str, position: int) -> bool:
     """Whether what starts at `position` follows a negation."""
     start = max(0, position - 40)
-    return may_hold(lowered[start:position], _DENIAL_HINTS, "不非排≠") and bool(
+    return may_hold(lowered[start:position], _DENIAL_HINTS, "不非排没≠") and bool(
         _DENIAL.search(lowered, start, position)
     )
