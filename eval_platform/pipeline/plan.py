@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from eval_platform.config.load import load_config
 from eval_platform.config.lock import Lock, load_lock, task_pins
 from eval_platform.config.model import Config, System
@@ -186,7 +188,8 @@ class Plan:
 
     @cached_property
     def code_key(self) -> str:
-        return digest(code_digest("."), dbt_project_digest())
+        """Incremental models group items by DuckDB's own hash, which may change with its version."""
+        return digest(code_digest("."), dbt_project_digest(), duckdb.__version__)
 
     @cached_property
     def build_key(self) -> str:
