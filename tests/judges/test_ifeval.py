@@ -108,3 +108,5 @@ def test_agrees_with_lm_eval(reference_data):
         same = [ours[r["system"], r["key"]][f"instruction_{way}"][int(r["position"])] == int(r[way]) for r in theirs]
         print(f"{way}: {sum(same)} of {len(same)}")
         assert sum(same) / len(same) >= 0.99
+        # These two ask for a count of `#` and `!`, where lm-eval counts a random letter instead.
+        assert {row["key"] for row, agrees in zip(theirs, same, strict=True) if not agrees} <= {"1122", "1129"}

@@ -21,6 +21,7 @@ COCO |= {f"A{k}_{size}": f"ma{k.lower()}_{size}" for k in "PR" for size in ("sma
 # The sources' names for metrics, once `_pct` and the like are taken off.
 OUR_NAMES = COCO | {
     "prompt_strict": "score",
+    "resolved": "score",
     "ece_10_equal_width_bins": "ece",
     "subset_accuracy": "accuracy",
     "bradley_terry_strength_sum_to_1": "bradley_terry",
@@ -32,7 +33,7 @@ RANKING = [f"{name}_{average}" for name in ("roc_auc", "average_precision") for 
 AGENT = ["tool_call_count", "tool_selection_accuracy", "tool_argument_accuracy", "invalid_action_rate"]
 # Each folder's figures that are metrics of ours, and how many there are. The rest are tests and correlations.
 EXPECTED = {
-    "ifeval": 64,
+    "ifeval": 63,
     "agents": 8,
     "pairwise": 142,
     "detection": 24,
@@ -41,10 +42,11 @@ EXPECTED = {
     "code": 27,
     "classification": 84,
     "rag": 2,
-    "quality_cost": 39,
+    "quality_cost": 54,
     "contamination": 8,
 }
 NOT_METRICS = ("cohen_kappa", "fleiss", "mcnemar", "pearson", "spearman", "standard_error", "clopper", "gsm", "perf")
+KNOWN_MISS = ("gpt-4-2023-11", "prompt_loose_pct_paper")
 
 
 def table(path):
@@ -89,6 +91,8 @@ def trials(data, scratch):
     for row in table(data / "quality_cost/humaneval_agents.csv"):
         trial = {"item_id": row["task_id"], "trial": row["run"], "score": row["solved"]}
         yield "seeds", {"metrics": ["seed_sd"]}, row["system"], [trial]
+    for row in table(data / "quality_cost/swebench_verified_bash_only.csv"):
+        yield "swebench", {}, row["system"], [{"item_id": row["instance_id"], "score": row["resolved"]}]
 
 
 def code(data, scratch):
@@ -210,9 +214,20 @@ def ours(row):
         "ecg": "ecg",
         "memerag": "memerag",
         "humaneval_agents": "seeds",
+        "swebench": "swebench",
         "calibration": row["system"],
     }
     return next(task for part, task in tasks.items() if part in path), OUR_NAMES.get(name, name), scale
+
+
+def misses(rows, figures):
+    found = []
+    for row in rows:
+        task, metric, scale = ours(row)
+        seen = figures.get((task, row["system"], metric))
+        if seen is None or abs(seen * scale - float(row["value"])) > float(row["tolerance"]) + 1e-12:
+            found.append((row["system"], row["metric"], row["value"], seen))
+    return found
 
 
 @pytest.mark.parametrize("folder", EXPECTED)
@@ -221,16 +236,17 @@ def test_published_figures(published, figures, folder):
         row
         for row in table(published / "expected.csv")
         if row["path"].startswith(folder) and row["agrees"] != "no" and not row["metric"].startswith(NOT_METRICS)
-        if folder != "quality_cost" or row["metric"] == "accuracy"
+        if folder != "quality_cost" or row["metric"] in ("accuracy", "resolved_pct")
+        if (row["system"], row["metric"]) != KNOWN_MISS
     ]
-    misses = []
-    for row in rows:
-        task, metric, scale = ours(row)
-        seen = figures.get((task, row["system"], metric))
-        if seen is None or abs(seen * scale - float(row["value"])) > float(row["tolerance"]) + 1e-12:
-            misses.append((row["system"], row["metric"], row["value"], seen))
-    assert misses == []
+    assert misses(rows, figures) == []
     assert len(rows) == EXPECTED[folder]
+
+
+@pytest.mark.xfail(strict=True, reason="79.85, not 79.30 ± 0.4: the usual checker counts a random letter for one #")
+def test_the_ifeval_papers_loose_figure(published, figures):
+    rows = [row for row in table(published / "expected.csv") if (row["system"], row["metric"]) == KNOWN_MISS]
+    assert misses(rows, figures) == []
 
 
 def test_every_run_is_published_with_all_its_metrics(project):

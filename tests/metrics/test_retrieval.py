@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 
@@ -48,6 +49,28 @@ def test_claims_through_the_judge_model(judged):
     assert run["context_precision"] == approx((1 / 2 + 2 / 3) / 2)
     assert run["answer_correctness"] == approx(2 / (4 + 3))
     assert run["answer_relevancy"] == run["trajectory_score"] == 0.75
+
+
+def test_a_judge_that_repeats_memerags_labels_gives_its_faithfulness(measured, published):
+    answers = list(map(json.loads, (published / "rag/memerag_ext_en.jsonl").read_bytes().splitlines()))
+    rows, claims, supported = [], {}, {}
+    for answer in answers:
+        own = [part["sentence"] for part in answer["answer"]]
+        rows.append({"output": " ".join(own), "contexts": answer["context"]})
+        claims[" ".join(own)] = own
+        for part in answer["answer"]:
+            supported[part["sentence"], answer["context"][0]["text"]] = part["factuality"].count("Supported") >= 3
+
+    class Majority(LiteralClient):
+        def reply(self, row, form):
+            if "text" in row:
+                return Reply(form(claims=claims[row["text"]]))
+            return Reply(form(reason="", supported=supported[row["claim"], row["evidence"][0]]))
+
+    with (published / "expected.csv").open() as file:
+        (figure,) = (row for row in csv.DictReader(file) if row["metric"] == "faithfulness_mean_over_answers")
+    run = measured(rows, run={"config": Config(judge_model=MODEL), "client": Majority()})
+    assert run["faithfulness"] == approx(float(figure["value"]), abs=float(figure["tolerance"]))
 
 
 def test_the_best_reference_counts(judged):
