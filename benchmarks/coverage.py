@@ -23,7 +23,7 @@ import numpy as np
 from scipy.stats import betabinom
 
 from eval_platform.stats.means import mean_interval
-from eval_platform.stats.paired import PairSums, paired_difference, paired_suite_difference
+from eval_platform.stats.paired import PairSums, pair_sums, paired_difference, paired_suite_difference
 from eval_platform.stats.quantiles import Z
 from eval_platform.stats.suites import suite_interval
 from eval_platform.stats.sums import Sums, sums_of
@@ -35,13 +35,16 @@ ITEMS = (20, 50, 200, 500, 2000)
 CLUSTERINGS = ((0, 0.0), *itertools.product((12, 30, 100), (0.05, 0.15, 0.3)))
 SWE_BENCH_SIZES = (231, 75, 44, 34, 32, 22, 22, 19, 10, 8, 2, 1)
 SUITE_WEIGHTS = (0.5, 0.3, 0.2)
+# A small task with this weight, beside a large one. All of a paired loss lies in the small one.
+SMALL_WEIGHTS = {f"small member {weight}": weight for weight in (0.05, 0.1, 0.2, 0.3, 0.5)}
+SMALL_ACCURACY, LARGE_ITEMS = 0.85, 2000
 TRIALS = 4
 TAILS = {"normal": 0.0, "lognormal 0.5": 0.5, "lognormal 1": 1.0}
 
 
 class Cell(NamedTuple):
     estimate: str  # mean or paired
-    scope: str  # task or suite
+    scope: str  # task, suite or one of SMALL_WEIGHTS
     scores: str  # binary, fractional or one of TAILS
     accuracy: float
     items: int
@@ -53,10 +56,15 @@ def grid():
     for estimate, items, (clusters, correlation) in itertools.product(("mean", "paired"), ITEMS, CLUSTERINGS):
         if items <= clusters:
             continue
-        for scope, scores, accuracy in itertools.product(("task", "suite"), ("binary", "fractional"), ACCURACIES):
+        # Against a perfect baseline, a candidate can only lose items.
+        accuracies = (*ACCURACIES, 1.0) if estimate == "paired" else ACCURACIES
+        for scope, scores, accuracy in itertools.product(("task", "suite"), ("binary", "fractional"), accuracies):
             yield Cell(estimate, scope, scores, accuracy, items, clusters, correlation)
         for tail in TAILS:
             yield Cell(estimate, "task", tail, 0.0, items, clusters, correlation)
+        if not clusters and items <= LARGE_ITEMS / 10:
+            for scope, accuracy in itertools.product(SMALL_WEIGHTS, accuracies):
+                yield Cell(estimate, scope, "binary", accuracy, items, clusters, correlation)
 
 
 def cluster_sizes(items, clusters):
@@ -112,6 +120,23 @@ def draw_rates(cell, rng, draws):
     return float(values @ chances), zip(*members, strict=True)
 
 
+def draw_lopsided(cell, rng, draws):
+    """The cell's items are the small member's, and its accuracy the large one's."""
+    weight = SMALL_WEIGHTS[cell.scope]
+    if cell.estimate == "mean":
+        small, large = ([0, 1 - accuracy, accuracy] for accuracy in (SMALL_ACCURACY, cell.accuracy))
+    else:
+        flips = min(0.1, (1 - cell.accuracy) / 2)
+        small, large = [MARGIN / weight, 1 - MARGIN / weight, 0], [flips, 1 - 2 * flips, flips]
+    values = np.array([-1.0, 0.0, 1.0])
+
+    def member(items, chances):
+        return pair_sums(np.repeat(values, rng.multinomial(items, chances)))
+
+    truth = weight * (values @ small) + (1 - weight) * (values @ large)
+    return truth, ([member(cell.items, small), member(LARGE_ITEMS, large)] for _ in range(draws))
+
+
 def draw_unbounded(cell, rng, draws):
     """Costs or latencies. A paired candidate's are a third higher, and drawn apart from the baseline's."""
     sizes, sigma = cluster_sizes(cell.items, cell.clusters), TAILS[cell.scores]
@@ -158,9 +183,12 @@ def rival_errors(members, weights):
 def simulate(cell, draws=500, most=8000):
     rng = np.random.default_rng(zlib.crc32(repr(tuple(cell)).encode()))
     weights = SUITE_WEIGHTS if cell.scope == "suite" else (1.0,)
+    draw = draw_unbounded if cell.scores in TAILS else draw_rates
+    if small := SMALL_WEIGHTS.get(cell.scope):
+        weights, draw = (small, 1 - small), draw_lopsided
     tally, done, widths = Counter(), 0, []
     while True:
-        truth, samples = (draw_unbounded if cell.scores in TAILS else draw_rates)(cell, rng, draws)
+        truth, samples = draw(cell, rng, draws)
         for members in samples:
             interval = shipped(cell, members, weights)
             ends = {"shipped": (interval.low, interval.high)}
@@ -193,7 +221,8 @@ def summary(results):
     groups = defaultdict(list)
     for cell, rates in results.items():
         scores = "unbounded" if cell.scores in TAILS else cell.scores
-        groups[cell.estimate, cell.scope, scores, "yes" if cell.clusters else "no"].append(rates)
+        scope = "lopsided suite" if cell.scope in SMALL_WEIGHTS else cell.scope
+        groups[cell.estimate, scope, scores, "yes" if cell.clusters else "no"].append(rates)
     print("| estimate | scope | scores | clusters | cells | coverage | naive | CR1 ", end="")
     print("| false passes | naive | CR1 | width | marked |\n" + "|---" * 13 + "|")
     methods = ("shipped", "naive", "cr1")

@@ -75,15 +75,27 @@ def paired_suite_difference(members: Sequence[PairSums], weights: Sequence[float
     critical = critical_value(clustered.df)
     method = "tango" if abs(flips - square) < 1e-9 else "tango, fractional"
     method += ", weighted" * (len(parts) > 1) + ", clustered" * math.isfinite(clustered.df)
-    return Difference(
-        delta,
-        _crossing(statistic, delta, -1.0, critical),
-        _crossing(statistic, delta, 1.0, critical),
-        method,
-        two_sided_p(statistic(0.0), clustered.df),
-        math.sqrt(variance),
-        clustered.df,
+    ends = _crossing(statistic, delta, -1.0, critical), _crossing(statistic, delta, 1.0, critical)
+    (low, high), p_value = ends, two_sided_p(statistic(0.0), clustered.df)
+    # One effective n gives every unseen flip the average size. In a small, heavy member one counts for far more.
+    for part, size, own in zip(parts, clustered.sizes, influence, strict=True):
+        if part.weight / size > sum(influence) * (1 + 1e-9):
+            below, above = _reach_through(part, size, max(variance - own * part.moments.variance, 0.0), critical)
+            low, high = min(low, max(delta - below, -1.0)), max(high, min(delta + above, 1.0))
+    if (low < ends[0] and delta > 0) or (high > ends[1] and delta < 0):
+        p_value = max(p_value, with_test(Interval(delta, low, high, method), clustered.df).p_value or 0.0)
+    return Difference(delta, low, high, method, p_value, math.sqrt(variance), clustered.df)
+
+
+def _reach_through(part: Part, size: float, others: float, critical: float) -> tuple[float, float]:
+    """How far a suite's difference reaches down and up, from one member's own interval and the others' variance."""
+    mean = part.moments.mean
+    statistic = tango_statistic(mean, part.event_rate, part.moments.variance + mean * mean, size)
+    below, above = (
+        math.hypot(part.weight * (_crossing(statistic, mean, end, critical) - mean), critical * math.sqrt(others))
+        for end in (-1.0, 1.0)
     )
+    return below, above
 
 
 def tango_statistic(delta: float, flips: float, square: float, n: float) -> Callable[[float], float]:

@@ -19,6 +19,7 @@ Cell, simulate = simulation["Cell"], simulation["simulate"]
         Cell("paired", "task", "binary", 0.98, 2000, 30, 0.3),
         Cell("paired", "task", "fractional", 0.98, 20, 0, 0.0),
         Cell("paired", "suite", "binary", 0.98, 20, 0, 0.0),
+        Cell("paired", "small member 0.2", "binary", 0.98, 20, 0, 0.0),
         Cell("paired", "suite", "fractional", 0.98, 200, 12, 0.3),
     ],
     ids=lambda cell: "-".join(map(str, cell)),

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import confint_proportions_2indep
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from eval_platform.stats.means import mean_interval
 from eval_platform.stats.multiplicity import adjusted
@@ -109,3 +109,13 @@ def test_the_interval_mirrors_and_agrees_with_its_test(differences, clustered):
     assert -1 <= forward.low <= forward.value <= forward.high <= 1
     assert ends(forward) == pytest.approx((-backward.high, -backward.low), abs=1e-6)
     assert (forward.p_value < 0.05) == (forward.low > 0 or forward.high < 0)
+
+
+@pytest.mark.parametrize("gains", [0, 60])
+def test_no_flips_in_a_small_heavy_task_leave_its_own_doubt(gains):
+    small, large = pair_sums(np.zeros(20)), pair_sums(np.arange(2000) < gains)
+    suite = paired_suite_difference([small, large], [0.3, 0.7])
+    unseen = 1 - proportion_confint(20, 20, method="wilson")[0]
+    error = 0.7 * np.std(np.arange(2000) < gains) / np.sqrt(2000)
+    assert suite.value - suite.low == pytest.approx(np.hypot(0.3 * unseen, 1.959964 * error), rel=1e-5)
+    assert suite.p_value > 0.05
