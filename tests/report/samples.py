@@ -4,6 +4,8 @@ import random
 
 import duckdb
 
+from tests.projects import scored
+
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--{{ 7*7 }}\'"&amp;'
 OLD, NEW = "旧模型 " + HOSTILE, "team/very-long-experiment-name-" * 3 + "new"
 PUBLIC, PRIVATE = "算术 <b>sums</b>", "held-out"
@@ -125,5 +127,55 @@ def a_million_items(scratch):
         from (select i, 'q' || i as item_id from range(1000000) as items(i)),
             (values ('old', 60), ('new', 70)) as systems(system, skill)"""
     ).write_parquet(str(log := scratch.root / "log.parquet"))
+    scratch.ingest(log)
+    return scratch.build(report=True)
+
+
+def _family_rows(rng, system, skill):
+    for i in range(120):
+        item = {"system": system, "item_id": f"q{i}"}
+        truth = ["猫", "dog", "bird"][i % 3]
+        weights = {
+            label: rng.random() ** 2 + skill * (label == truth) * rng.random() for label in ("猫", "dog", "bird")
+        }
+        probabilities = {label: weight / sum(weights.values()) for label, weight in weights.items()}
+        guess = max(weights, key=weights.get)
+        yield item | {"task": "pets", "reference": truth, "output": guess, "probabilities": probabilities}
+        for trial in range(4):
+            yield item | {"task": "code", "trial": trial, "score": int(rng.random() < skill * i / 120)}
+        published = "2025-06-01" if i < 70 else "2026-02-01"
+        yield item | {"task": "public", "score": int(rng.random() < skill), "published": published}
+        yield item | {"task": "unseen", "score": int(rng.random() < min(skill, 1.4 - skill))}
+        attempts = [False] * rng.randrange(3) + [rng.random() < skill]
+        calls = [{"model": "mini", "is_correct": right, "input_tokens": 90, "output_tokens": 20} for right in attempts]
+        yield item | {"task": "loop", "score": int(attempts[-1]), "calls": calls}
+
+
+def families(scratch):
+    """Classes, repeated trials, votes, a twin, a cut-off, retry loops and an ablation."""
+    rng, skills = random.Random(3), {"alpha": 0.9, "beta": 0.7, "gamma": 0.5}
+    rows = [row for system, skill in skills.items() for row in _family_rows(rng, system, skill)]
+    rows += scored("beta-long", "public", range(100), 120)
+    tasks = {
+        "pets": {"metrics": ["f1_macro", "roc_auc_macro", "ece", "aurc"]},
+        "code": {"metrics": ["pass@1", "pass@2", "pass@4", "pass^2", "pass^4", "seed_sd"]},
+        "public": {"dated_by": "published"},
+        "unseen": {"twin_of": "public", "exposure": "private"},
+    }
+    systems = {
+        "alpha": {"training_cutoff": "2025-12-31"},
+        "beta": {"model": "b", "budget": "4k"},
+        "beta-long": {"model": "b", "budget": "32k", "ablation": True},
+    }
+    prices = [{"model": "mini", "input_usd_per_million": 1, "output_usd_per_million": 4}]
+    scratch.configure({"tasks": tasks, "systems": systems, "prices": prices})
+    for task in [*tasks, "loop"]:
+        scratch.ingest([row for row in rows if row["task"] == task])
+    votes = ["prompt,left,right,winner"]
+    for i in range(150):
+        left, right = rng.sample(list(skills), 2)
+        wins = rng.random() < skills[left] / (skills[left] + skills[right])
+        votes.append(f"p{i},{left},{right},{'left' if wins else 'right'}")
+    (log := scratch.root / "votes.csv").write_text("\n".join(votes))
     scratch.ingest(log)
     return scratch.build(report=True)

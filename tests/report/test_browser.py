@@ -19,7 +19,7 @@ VISIT_EVERY_VIEW = """() => {
   const look = () => {
     const drawn = [...document.querySelectorAll(".canvas > svg")].map((chart) => chart.outerHTML).join("");
     (document.querySelector("main").innerText + drawn)
-      .match(/\\b(NaN|undefined|None|null|nan|Infinity)\\b/g)?.forEach((word) => faults.add(word));
+      .match(/\\b(NaN|undefined|None(?! is )|null|nan|Infinity)\\b/g)?.forEach((word) => faults.add(word));
     if (document.documentElement.scrollWidth > innerWidth) faults.add("wider than the screen");
   };
   for (const button of document.querySelectorAll(".segments button")) (button.click(), look());
@@ -77,6 +77,8 @@ def test_a_score_opens_its_items_and_they_can_be_searched(open_report, pair):
     page.locator("#items [name=search]").fill("NUMBER-52")
     expect(page.locator(".item")).to_have_count(1)
     expect(page.locator(".item")).to_contain_text("The answer is 152.")
+    page.get_by_role("button", name="Back to Leaderboard").click()
+    expect(page.locator("#leaderboard").get_by_role("link", name="40.0%")).to_be_focused()
 
 
 def test_a_comparison_opens_its_lost_items_side_by_side(open_report, pair):
@@ -122,6 +124,7 @@ def test_two_hundred_systems_fold_and_filter(open_report, tmp_path):
     page = open_report(samples.checkpoints(Scratch(tmp_path), 200))
     rows = page.locator("#leaderboard tbody tr:visible")
     expect(rows).to_have_count(12)
+    expect(page.locator("#leaderboard thead")).to_contain_text("in runs/2026-pretraining-sweep/")
     page.locator("#leaderboard").get_by_label("Filter rows").fill("模型-a/")
     expect(rows).to_have_count(50)
     page.locator("#leaderboard").get_by_role("button", name="Show all 200").click()
@@ -139,3 +142,33 @@ def test_odd_tasks_and_gates_draw(open_report, tmp_path):
 
 def test_a_project_without_results_says_so(open_report, scratch):
     expect(open_report(scratch.configure({}).build(report=True)).locator("h1")).to_have_text("No system is ranked yet")
+
+
+def test_each_family_has_its_own_picture(open_report, tmp_path):
+    page = open_report(samples.families(Scratch(tmp_path)))
+    metrics = page.locator("#metrics")
+    for task, titles in {
+        "pets": ["ROC curve", "Precision and recall", "Reliability", "Risk and coverage", "Confusion matrix"],
+        "code": ["at least one of k trials", "every one of k trials", "Score by seed"],
+        "votes": ["Bradley–Terry strength"],
+    }.items():
+        metrics.get_by_role("button", name=task, exact=True).click()
+        assert [title for title in titles if title not in metrics.inner_text()] == []
+    expect(page.locator("#contamination .canvas > svg:visible")).to_have_count(1)
+    expect(page.locator("#compounds .canvas > svg:visible")).to_have_count(2)
+    expect(page.locator("#ablations")).to_contain_text("32k")
+    assert page.evaluate(VISIT_EVERY_VIEW) == []
+
+
+def test_a_million_items_stay_under_ten_megabytes_and_say_so(open_report, scratch):
+    page = open_report(samples.a_million_items(scratch))
+    assert 3e6 < scratch.project.report.stat().st_size < 10e6
+    expect(page.locator("#items-count")).to_contain_text("a sample of 1,000,000")
+    expect(page.locator(".item").first).to_be_visible()
+
+
+def test_sentences_take_the_width_of_a_phone(open_report, pair):
+    page = open_report(pair, **PHONE)
+    widths = [cell.bounding_box()["width"] for cell in page.locator("td.prose:visible").all()]
+    assert len(widths) >= 2
+    assert min(widths) > 300

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eval_platform.report.blocks import Column, Line, Table
 from eval_platform.report.pairs import reading
 from eval_platform.report.published import Scope
 from eval_platform.report.scales import linear, spread
@@ -33,6 +34,19 @@ def test_figures_have_no_exponent(value, text):
 def test_small_costs_are_given_for_many_trials(cost, text):
     price = Price.fitting([None, 0, cost])
     assert f"{price.value(cost)} {price.per}" == text
+
+
+@pytest.mark.parametrize(
+    ("names", "folder"),
+    [
+        (["/data/models/sweep/a/1", "/data/models/sweep/ab/1"], "/data/models/sweep/"),
+        (["/data/models/sweep/a/", "/data/models/sweep/a/1"], "/data/models/sweep/"),
+        (["/data/models/sweep/a", "/data/models/sweep/a"], ""),
+        (["openai/a", "openai/b"], ""),
+    ],
+)
+def test_only_a_long_path_that_different_names_share_is_said_once(names, folder):
+    assert Table([Column("System", "name")], [Line([name]) for name in names]).folder == folder
 
 
 def test_names_sort_by_the_numbers_in_them():

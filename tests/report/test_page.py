@@ -54,10 +54,18 @@ def test_the_first_screen_gives_the_leader_the_gate_and_the_trouble(page):
     summary = words_of(page, "summary")
     assert f"{NEW} leads on {PUBLIC}" in summary
     # 50 of 60, with Wilson's interval; and (30 - 4) / 60.
-    assert "83.3% 95% interval 72.0 to 90.7" in summary
+    assert "83.3% on 60 items 95% interval 72.0 to 90.7" in summary
     assert "+43.3 points" in summary
     assert f"Gate: {HOSTILE} Pass" in summary
     assert "1 problem Quarantined: 1" in summary
+    assert re.search(r"broken.* Quarantined: coverage is 0", summary)
+
+
+def test_the_file_holds_the_card_itself(pair, page):
+    (card,) = (json.loads(path.read_text()) for path in pair.project.report.parent.glob("cards/*.json"))
+    gates = words_of(page, "gates")
+    assert len(card["fields"]) == 11
+    assert [field["title"] for field in card["fields"].values() if field["title"] not in gates] == []
 
 
 def test_sections_without_data_are_absent(page):
