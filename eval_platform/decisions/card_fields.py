@@ -122,7 +122,7 @@ def _denominator(case: Case) -> Facts:
         sources.append(f"{task}: {config.task(task).dataset or source}")
     return {
         "Assigned items": "; ".join(sources),
-        "Missing values": "`score` is over every assigned trial, and one without a verdict scores 0. Other metrics "
+        "Missing values": "The score is over every assigned trial, and one without a verdict scores 0. Other metrics "
         "use the trials that have a value. A verdict stands only if it holds however the lost trials had gone.",
         "Left out of the valid-only rate": "; ".join(
             f"{task}: {_listed(config.task(task).valid_only_excludes, 'nothing')}" for task in tasks
@@ -190,7 +190,7 @@ def _power(case: Case, decision: Decision, history: Row) -> Facts:
             "Minimum detectable effect": wording.size(row["min_detectable_effect"], row["is_rate"]) + ", at 80% power",
             "An equally good candidate passes": "unknown" if chance is None else f"{chance:.0%} of the time",
             "Slice alarms": f"{len(decision.alarms)} of {wording.counted(decision.n_slices, 'slice')}, with the "
-            f"correction `{case.plan.config.comparisons.correction}`. They decide nothing.",
+            f"correction {case.plan.config.comparisons.correction}. They decide nothing.",
         }
     return facts | {
         "Rules": "All must pass, so their number needs no correction. None is made for earlier candidates.",
