@@ -30,9 +30,12 @@ from eval_platform.readers.token_buckets import add_tokens
 _HARNESS = "promptfoo"
 _DOCUMENT = re.compile(rb'\s*\{\s*("evalId":|("results":\s*\{\s*)?"version":\s*[1-4],)')
 _FAILED_TO_RUN = 2
+# An HTTP provider may take its key from a test's variables. The others are the question, and stay.
+_KEYS_IN_VARIABLES = ("apiKey", "api_key", "authToken", "auth_token", "accessToken", "access_token")
 _ROW_CONFIG = (
     *("provider", "error", "metadata", "prompt.config", "response.error", "response.metadata"),
     *(f"testCase.{key}" for key in ("options", "provider", "assert", "metadata")),
+    *(f"{owner}.{name}" for owner in ("vars", "testCase.vars") for name in _KEYS_IN_VARIABLES),
     *("gradingResult.assertion", "gradingResult.componentResults"),
 )
 _SUMMARY_CONFIG = ("prompts.*.config", "prompts.*.provider", "table", *(f"results.*.{path}" for path in _ROW_CONFIG))
@@ -219,7 +222,8 @@ def _to_trial(row: dict[str, Any]) -> Trial:
     )
     # A failed assertion is written to `error` too. Before `failureReason`, only the lack of an output tells them apart.
     if row.get("failureReason") == _FAILED_TO_RUN or (row.get("error") and trial.output is None):
-        trial.status, trial.error = "infra", optional_text(row.get("error"))
+        trial.error = optional_text(row.get("error"))
+        trial.status = "timeout" if (trial.error or "").startswith("Evaluation timed out after") else "infra"
     else:
         named = {name: number(value) for name, value in (row.get("namedScores") or {}).items()}
         own = {"pass_rate": float(row["success"]), "assertion_score": number(row.get("score"))}

@@ -180,9 +180,7 @@ class Cells:
             slow = f"coalesce({slow}, {_flag(text)})" if name == "score" else slow
         else:
             is_grouped_by_commas = rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?')"
-            is_grouped_by_points = (
-                rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(\.\d{{3}})+(\.\d{{3}}|,\d+)')"
-            )
+            is_grouped_by_points = rf"regexp_full_match({text}, '[1-9]\d{{0,2}}(\.\d{{3}})+(\.\d{{3}}|,\d+)')"
             is_open = rf"regexp_full_match({text}, '[1-9]\d{{0,2}},\d{{3}}')"
             if self.table.has_decimal_comma:
                 either = f"replace({text}, ',', '.')"

@@ -32,6 +32,7 @@ def with_credentials(folder):
 
     def in_promptfoo(log):
         log["config"]["providers"][0]["config"]["apiKey"] = KEY
+        log["results"]["results"][0]["testCase"]["vars"]["authToken"] = f"{MARK}other-0123456789"
         log["results"]["results"][2]["error"] = f"Incorrect API key provided: {KEY}"
 
     def in_inspect(log):

@@ -5,7 +5,7 @@ import pytest
 from eval_platform.errors import InputError
 from eval_platform.readers.agreement import agrees
 from eval_platform.readers.inspect_ai.archive import open_archive
-from tests.harness_logs.logs import FIXTURES, edit, figures, inspect, read
+from tests.harness_logs.logs import FIXTURES, edit, figures, inspect, load, read, save
 
 
 def run(name):
@@ -98,3 +98,9 @@ def test_calls_to_other_models_retries_and_cache_hits_are_kept(tmp_path):
     trial = read(tmp_path)[0].trials[0]
     assert (trial.api_calls, trial.retries, trial.is_cache_hit, trial.latency_s) == (2, 2, True, 4)
     assert [call["model"] for call in trial.details["calls"]] == ["mockllm/model", "lab/helper"]
+
+
+def test_an_eval_sets_manifest_is_no_log(tmp_path):
+    path = inspect(tmp_path)
+    save(tmp_path / "logs.json", {path.name: {key: value for key, value in load(path).items() if key != "samples"}})
+    assert len(read(tmp_path)) == 1

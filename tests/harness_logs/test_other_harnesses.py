@@ -77,6 +77,15 @@ def test_opencompass_repeats_are_trials(tmp_path):
     assert [(trial.item_id, trial.trial) for trial in part.trials] == [("0", "1"), ("1", "1"), ("0", "2"), ("1", "2")]
 
 
+def test_opencompass_details_of_each_prediction_are_not_each_an_item(tmp_path):
+    run = logs.opencompass(tmp_path, dataset="abbr='quiz', n=2")
+    save(run / "results/two/quiz.json", {"accuracy": 75.0, "details": {n: {"correct": n != 2} for n in range(4)}})
+    save(run / "results/two/quiz_replica0.json", {0: {"prediction": "A"}})
+    [part] = read(run)
+    verdicts = [(trial.item_id, trial.trial, trial.metrics["accuracy"]) for trial in part.trials]
+    assert (verdicts, part.header.notices) == ([("0", "1", 1), ("1", "1", 1), ("0", "2", 0), ("1", "2", 1)], [])
+
+
 def test_opencompass_stopped_in_a_shard(tmp_path):
     run = logs.opencompass(tmp_path)
     shard = run / "predictions/two/quiz_1.json"
@@ -245,3 +254,10 @@ def test_promptfoos_version_is_not_hidden_by_the_users_metadata(tmp_path):
 
     edit(logs.promptfoo(tmp_path), change)
     assert read(tmp_path)[0].header.harness_version == "0.118.0"
+
+
+def test_a_test_that_promptfoo_stopped_for_its_time_is_a_time_out(scratch):
+    stopped = {"error": "Evaluation timed out after 1500ms: Error: aborted"}
+    edit(path := logs.promptfoo(scratch.root / "logs"), lambda log: log["results"]["results"][2].update(stopped))
+    scratch.ingest(path)
+    assert sorted(verdicts(scratch, "status, score")) == [("success", 1), ("success", 1), ("timeout", 0), ("wrong", 0)]

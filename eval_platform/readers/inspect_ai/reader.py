@@ -22,6 +22,8 @@ from eval_platform.readers.settings import canonical, settings
 
 HARNESS = "inspect"
 _JSON_LOG = re.compile(rb'"eval":\s*\{')
+# An eval set's `logs.json` holds the header of each of its logs, by file name.
+_MANIFEST = re.compile(rb'\s*\{\s*"[^"]*\.(eval|json)":')
 _BUDGETS = ("message_limit", "max_messages", "token_limit", "time_limit", "working_limit", "cost_limit", "turn_limit")
 
 
@@ -32,6 +34,8 @@ class InspectReader:
         if head.startswith(ZIP_MAGIC):
             first_member = head[30:].startswith((b"_journal/", b"samples/", *(name.encode() for name in HEADERS)))
             is_log = first_member or path.suffix == ".eval"
+        elif _MANIFEST.match(head):
+            is_log = False
         else:
             is_log = bool(_JSON_LOG.search(head[:4096])) and b'"task":' in head and b'"dataset":' in head
         return Log(self.name, path.parent, (path.name,)) if is_log else None

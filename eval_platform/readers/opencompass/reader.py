@@ -44,6 +44,15 @@ class _Results:
     verdicts: list[list[float | None]] = field(default_factory=list)
     """By item, then by repeat. Only with --dump-eval-details, and only for some evaluators."""
     n_repeats: int = 1
+    is_by_row: bool = False
+    """Where the evaluator gives no details, OpenCompass makes one of each prediction, repeats included."""
+
+    def repeat(self, n_repeats: int) -> None:
+        """Without the evaluator's details, the results do not say that the dataset was repeated."""
+        self.n_repeats = max(self.n_repeats, n_repeats)
+        if self.is_by_row:
+            n_items = len(self.verdicts) // self.n_repeats
+            self.verdicts = [[row[0] for row in self.verdicts[item::n_items]] for item in range(n_items)]
 
     @property
     def metric(self) -> str:
@@ -84,7 +93,9 @@ def _parts(log: Log) -> Iterator[Part]:
         paths = (PurePosixPath(name) for name in log.files)
         return {(path.parent.name, path.stem): log.root / path for path in paths if path.match(f"{folder}/*/*.json*")}
 
-    results, predictions = by_name("results"), by_name("predictions")
+    predictions = by_name("predictions")
+    # A judge model's own replies lie among the results.
+    results = {key: path for key, path in by_name("results").items() if not re.search(r"_replica\d+$", key[1])}
     shards: dict[tuple[str, str], dict[int, Path]] = defaultdict(dict)
     unfinished = {(model, re.sub(r"^tmp_|_\d+$", "", stem)) for model, stem in predictions if stem.startswith("tmp_")}
     for (model, stem), path in predictions.items():
@@ -112,8 +123,7 @@ def _parts(log: Log) -> Iterator[Part]:
         if unread and not position:
             header.notices.append(f"There are no finished predictions of {', '.join(unread)}, so these were not read.")
         stated = _read_results(results[model, dataset]) if (model, dataset) in results else _Results()
-        # Without details, the results do not say that the dataset was repeated.
-        stated.n_repeats = max(stated.n_repeats, repeats_of(config or {}, dataset))
+        stated.repeat(repeats_of(config or {}, dataset))
         begun = {
             int(shard[1]): path
             for (owner, stem), path in predictions.items()
@@ -132,6 +142,7 @@ def _read_results(path: Path) -> _Results:
             if key == "details" and (sign := cursor.peek()) in ("{", "["):
                 details = cursor.items() if sign == "[" else (cursor.value() for _ in cursor.keys())  # noqa: SIM118
                 results.verdicts = [_verdicts(detail) for detail in details if isinstance(detail, dict)]
+                results.is_by_row = sign == "{"
             elif cursor.peek() in ("{", "["):
                 cursor.skip()
             elif (figure := number(cursor.value())) is not None:
