@@ -21,6 +21,8 @@ from eval_platform.store.decisions import Record, read_record
 from eval_platform.warehouse.location import PublishedCopy
 from eval_platform.warehouse.reading import failed_checks
 
+WITHHELD = "The details are left out, since they may quote a private item. The warehouse has them."
+
 
 def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
     """By one column's value, or by the tuple of several, in order of first appearance."""
@@ -119,7 +121,16 @@ class Published:
 
     @cached_property
     def failed_checks(self) -> list[Row]:
-        return failed_checks(self.db)
+        """Notices, and the reasons why a run cannot be judged, may quote a value of an item."""
+        private = {
+            row["run_id"] for row in self.rows("select run_id, task from runs") if not self.shows_text(row["task"])
+        }
+        unjudged = set(self.column("select run_id from check_results where check_name = 'judgeable' and not passed"))
+
+        def may_quote(check: Row) -> bool:
+            return check["run_id"] in private and (check["check_name"] == "no_notices" or check["run_id"] in unjudged)
+
+        return [check | {"detail": WITHHELD} if may_quote(check) else check for check in failed_checks(self.db)]
 
     def trials(self, runs: Iterable[Row]) -> str:
         """An SQL table expression over just these runs' verdicts. The view would open every run's file."""
@@ -143,7 +154,7 @@ class Published:
         gated = {("suite", gate.suite) if gate.suite else ("task", gate.task) for gate in self.config.gates.values()}
         standings = self.rows("from leaderboard order by rank nulls last, system")
         scopes = [
-            Scope(kind, name, measure_of(rows[0]), self._tasks_of(kind, name), rows)
+            Scope(kind, name, measure_of(rows[0]), self.tasks_of(kind, name), rows)
             for (kind, name), rows in grouped(standings, "scope", "name").items()
         ]
         return sorted(
@@ -166,8 +177,9 @@ class Published:
         """By suite, the heaviest first."""
         return grouped(self.rows("from suite_weights order by weight desc, task, slice_key, slice_value"), "suite")
 
-    def _tasks_of(self, kind: str, name: str) -> list[str]:
-        return list(dict.fromkeys(member["task"] for member in self.members[name])) if kind == "suite" else [name]
+    def tasks_of(self, kind: str, name: str) -> list[str]:
+        members = self.members.get(name, []) if kind == "suite" else [{"task": name}]
+        return list(dict.fromkeys(member["task"] for member in members))
 
     @cached_property
     def tasks(self) -> list[str]:

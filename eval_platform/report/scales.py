@@ -53,7 +53,7 @@ def spread(values: Iterable[float | None], label: Callable[[float], str]) -> Sca
     """For costs and times: logarithmic where they span more than a factor of 20, else linear from zero."""
     known = finite(values)
     if not known or min(known) <= 0 or max(known) < 20 * min(known):
-        return linear([0, *known], label)
+        return linear([0, *(value * 1.04 for value in known)], label)
     low, high = min(known) / 1.4, max(known) * 1.4
     multiples = (1, 2, 5) if high < 1000 * low else (1,)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)

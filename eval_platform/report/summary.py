@@ -65,7 +65,9 @@ def summarise(published: Published) -> Summary:
         return Summary(extent, best["system"], headline, lede, tiles, problems)
     headline, lede = race(published, scope)
     tiles[1:1] = _lead(published, scope)
-    return Summary(extent, best["system"], headline, f"{_elsewhere(published, scope)} {lede}".strip(), tiles, problems)
+    if elsewhere := _elsewhere(published, scope):
+        lede = f"{elsewhere} On {scope.phrase}, {lede[0].lower()}{lede[1:]}"
+    return Summary(extent, best["system"], headline, lede, tiles, problems)
 
 
 def _trouble(check: Row) -> str:
@@ -87,7 +89,8 @@ def race(published: Published, scope: Scope) -> tuple[str, str]:
     is_ahead = reading(lead[0]).tone == "good"
     rivals = [row["system"] for row in others if row["rank_best"] == 1]
     if is_ahead and not rivals:
-        over = "every other system" if all(row["rank_best"] for row in others) else "the runner-up"
+        is_over_all = len(others) > 1 and all(row["rank_best"] for row in others)
+        over = "every other system" if is_over_all else "the runner-up"
         return f"leads on {scope.phrase}", f"Its lead over {over} is more than chance would give."
     who = " or ".join(rivals or [others[0]["system"]]) if len(rivals) <= 2 else f"any of {len(rivals):,} others"
     doubt = f"Allowing for its being picked from {len(scope.ranked):,}, the" if is_ahead else "The"

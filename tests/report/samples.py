@@ -37,8 +37,13 @@ def _held_out(system, n_right):
         yield {"system": system, "task": PRIVATE, "item_id": f"p{i}", "score": int(i < n_right), **text}
 
 
+def _garbled(task, n_items):
+    """The reason for its quarantine quotes a value."""
+    return scored("garbled", task, (), n_items, calls=[{"model": "m", "latency_s": SECRET}])
+
+
 def two_systems(scratch):
-    """On the public task OLD has items 0-23 and NEW 4-53, so NEW gains 30 and loses 4. A third run is quarantined."""
+    """On the public task OLD has items 0-23 and NEW 4-53, so NEW gains 30 and loses 4. Two runs are quarantined."""
     scratch.configure(
         {
             "report": {"title": HOSTILE},
@@ -51,6 +56,7 @@ def two_systems(scratch):
     scratch.ingest([*_sums(OLD, range(24), range(50, 56), 1.0), *_sums(NEW, range(4, 54), (), 2.0)])
     scratch.ingest([*_held_out(OLD, 20), *_held_out(NEW, 21)])
     scratch.ingest([{"system": "broken", "task": PRIVATE, "item_id": f"p{i}", "status": "infra"} for i in range(40)])
+    scratch.ingest(_garbled(PRIVATE, 40))
     return scratch.build(report=True)
 
 
@@ -93,7 +99,9 @@ def oddities(scratch):
             rows.append({**item, "task": "unranked", "output": "text", "reward": rng.random()})
             label = {"output": "yes", "reference": "yes" if i % 3 else "no", "confidence": 0.6 + 0.1 * skill}
             rows.append({**item, "task": "calibrated", **label})
+    rows += _garbled(PRIVATE, 5)
     tasks = {
+        PRIVATE: {"private": True},
         "one-repo": {"cluster_by": "repo"},
         "translate": {"metrics": ["bleu"], "primary": "bleu"},
         "unranked": {"metrics": ["reward"]},
@@ -106,6 +114,7 @@ def oddities(scratch):
         "gates": {
             "floor": {"task": "graded", "floors": {"graded": 0.1}},
             "lower": {"task": "calibrated", "baseline": "weak", "margin": 0.01},
+            "secret": {"task": PRIVATE, "floors": {PRIVATE: 0.1}},
             "absent": {"suite": "parts", "baseline": "nobody", "margin": 0.1},
         },
         "comparisons": {"baselines": ["weak", "partial"]},
@@ -114,6 +123,7 @@ def oddities(scratch):
     for task in dict.fromkeys(row["task"] for row in rows):
         scratch.ingest([row for row in rows if row["task"] == task])
     scratch.build(report=True)
+    assert SECRET in scratch.cli("gate", "secret", "garbled").stdout
     assert scratch.cli("gate", "absent", "strong").exit_code == 4
     return scratch
 

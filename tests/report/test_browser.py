@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.projects import Scratch
 from tests.report import samples
-from tests.report.samples import HOSTILE, NEW, OLD, PRIVATE
+from tests.report.samples import HOSTILE, NEW, OLD, PRIVATE, SECRET
 
 pytestmark = pytest.mark.slow
 
@@ -137,6 +137,7 @@ def test_odd_tasks_and_gates_draw(open_report, tmp_path):
     page = open_report(samples.oddities(Scratch(tmp_path)))
     expect(page.locator(".tile", has_text="Gate: absent")).to_contain_text("Invalid")
     expect(page.locator("#leaderboard tr:visible", has_text="ablated")).to_contain_text("An ablation")
+    assert SECRET not in page.content()
     assert page.evaluate(VISIT_EVERY_VIEW) == []
 
 

@@ -57,7 +57,7 @@ def test_the_first_screen_gives_the_leader_the_gate_and_the_trouble(page):
     assert "83.3% on 60 items 95% interval 72.0 to 90.7" in summary
     assert "+43.3 points" in summary
     assert f"Gate: {HOSTILE} Pass" in summary
-    assert "1 problem Quarantined: 1" in summary
+    assert "2 problems Quarantined: 2" in summary
     assert re.search(r"broken.* Quarantined: coverage is 0", summary)
 
 
@@ -111,7 +111,8 @@ def test_a_small_task_has_every_item_with_its_verdicts(page):
     assert scores_of(task, OLD) == {f"q{i}": float(i < 24) for i in range(N_ITEMS)}
 
 
-def test_a_private_task_keeps_its_verdicts_and_loses_its_text(page):
+def test_a_private_task_keeps_its_verdicts_and_loses_its_text(pair, page):
+    assert SECRET in pair.sql("select reason from runs where system = 'garbled'")[0]["reason"]
     assert SECRET not in page
     assert sum(scores_of(tasks_of(page)[PRIVATE], NEW).values()) == 21
 

@@ -7,6 +7,25 @@ from eval_platform.report.tables import SYSTEM, name, number, prose, table, text
 from eval_platform.report.wording import count, percent, sentence, significant, whole
 
 MOST_ROWS = 400
+PASSED = Cell("Passed", tone="good")
+# A check is named for what should hold. This is what its failure means.
+_FINDINGS = {
+    "comparable": "Not comparable",
+    "decisions_stand": "Decision in doubt",
+    "distinct_outputs": "Identical outputs",
+    "frozen_judges": "Judge changed",
+    "frozen_thresholds": "Threshold not frozen",
+    "frozen_weights": "Changed since the freeze",
+    "known_baselines": "Unknown baseline",
+    "like_metrics": "Unlike metrics",
+    "no_notices": "Notice",
+    "not_quarantined": "Quarantined",
+    "replayable_compounds": "Compound not replayed",
+    "reported_figures": "Stated figure differs",
+    "separate_splits": "Splits overlap",
+    "sound_suites": "Unsound suite",
+    "sound_twins": "Unsound twin",
+}
 
 
 def section(published: Published) -> Section:
@@ -18,7 +37,7 @@ def section(published: Published) -> Section:
     if failed := published.failed_checks:
         fields = [
             name("Subject", lambda row: row["subject"]),
-            text("Check", lambda row: Cell(finding(row), tone="bad" if is_quarantine(row) else "warn")),
+            text("Problem", lambda row: Cell(finding(row), tone="bad" if is_quarantine(row) else "warn")),
             prose("Finding", lambda row: row["detail"] or ""),
         ]
         blocks.append(table(failed[:MOST_ROWS], fields, note=_first(len(failed))))
@@ -34,15 +53,12 @@ def section(published: Published) -> Section:
     return Section("checks", "Checks", intro, blocks, ["check_results", "reported_metrics", "runs"])
 
 
-PASSED = Cell("Passed", tone="good")
-
-
 def is_quarantine(check: Row) -> bool:
     return bool(check["check_name"] == "not_quarantined")
 
 
 def finding(check: Row) -> str:
-    return "Quarantined" if is_quarantine(check) else sentence(check["check_name"])
+    return _FINDINGS.get(check["check_name"], f"Failed {check['check_name']}")
 
 
 def _first(total: int) -> str:

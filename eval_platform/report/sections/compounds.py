@@ -66,6 +66,7 @@ def _measured(published: Published, task: str, rows: list[Row]) -> Iterator[Bloc
         number("Goodput", lambda row: significant(row["goodput_tokens_per_s"])),
     ]
     note = "Goodput is the output tokens of successful trials per second."
+    note *= any(row["goodput_tokens_per_s"] is not None for row in rows)
     if any(row["n_recovered"] is None for row in rows):
         note += " Recoveries are known only where the calls say whether the first attempt was right."
     yield table(rows, fields, title="Measured from their calls", note=note, items={"task": task}, row_items=of_system)

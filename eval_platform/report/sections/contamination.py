@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from eval_platform.database import Row
-from eval_platform.report.blocks import Block, Cell, Chart, Point, Section, Series, Switch, Tone
+from eval_platform.report.blocks import Block, Cell, Chart, Column, Point, Section, Series, Switch, Tone
 from eval_platform.report.published import Published, grouped
 from eval_platform.report.scales import linear
-from eval_platform.report.tables import SYSTEM, difference, method_note, number, of_system, table
+from eval_platform.report.tables import SYSTEM, Field, difference, method_note, number, of_system, table
 from eval_platform.report.wording import Measure, count, percent, significant
 
 _GAP = ("gap", "ci_low", "ci_high")
@@ -44,9 +44,11 @@ def _twins(published: Published, gaps: list[Row], rankings: list[Row]) -> Iterat
     fields = [
         SYSTEM,
         number("Public", lambda row: Cell(measure.value(row["public_value"]), opens_items=True)),
-        number("Twin", lambda row: measure.value(row["twin_value"])),
+        Field(
+            Column("Twin", items={"task": twin}), lambda row: Cell(measure.value(row["twin_value"]), opens_items=True)
+        ),
         *difference(rows, measure, _GAP, "Gap", tone=_tone),
-        number("Share of the score", lambda row: percent(row["relative_gap"])),
+        number("Relative gap", lambda row: percent(row["relative_gap"])),
     ]
     note = f"{_METHODS[rows[0]['exposure']]} {method_note(rows)}"
     yield table(rows, fields, note=note, items={"task": task}, row_items=of_system)

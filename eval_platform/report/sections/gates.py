@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eval_platform.database import Row, literal
 from eval_platform.decisions.cards import card_of, notes
 from eval_platform.report.blocks import Block, Cell, Details, Facts, ItemFilter, Section, Switch, Table, Tone
-from eval_platform.report.published import Published, grouped, label_of, measure_of
+from eval_platform.report.published import WITHHELD, Published, grouped, label_of, measure_of
 from eval_platform.report.tables import difference, name, prose, table, text
 from eval_platform.report.wording import count, sentence, typeset_signs
 
@@ -89,6 +89,10 @@ def _rules(published: Published, decision: Row) -> Iterator[Block]:
     rows = published.rows(
         f"from decision_rules where decision_id = {literal(decision['decision_id'])} order by position"
     )
+    tasks = published.tasks_of(decision["scope"], decision["name"]) or published.tasks
+    if not all(map(published.shows_text, tasks)):
+        # An invalid verdict repeats the reason for a quarantine.
+        rows = [row | {"evidence": WITHHELD} if row["verdict"] == "invalid" else row for row in rows]
     fields = [
         name("Rule", lambda row: Cell(sentence(row["rule"]), row["subject"] or "")),
         text("Result", lambda row: Cell(sentence(row["verdict"]), tone=TONES[row["verdict"]])),
