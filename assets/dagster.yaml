@@ -4,6 +4,9 @@ telemetry:
 nux:
   enabled: false
 concurrency:
+  runs:
+    # Each series has its own limit. Under a common one, evaluations could leave no room for a build.
+    max_concurrent_runs: -1
   pools:
     # A pool of steps would keep the slot of a killed run for ever.
     granularity: run

@@ -67,5 +67,7 @@ def checkpoints(context: dg.ScheduleEvaluationContext, project: ProjectResource)
     # File locks keep each series' limit. The pool only keeps runs in the queue until one of them is free.
     context.instance.event_log_storage.set_concurrency_slots(POOL, sum(each.concurrency for each in series.values()))
     busy = {run.tags.get("dagster/partition") for run in live_runs(context.instance, plan.project)}
-    requests = [dg.RunRequest(partition_key=key, tags=run_tags(plan.project)) for key in keys if key not in busy]
+    # A schedule's run keys are unique within one tick only, so a later tick can ask for the same checkpoint again.
+    tags = run_tags(plan.project)
+    requests = [dg.RunRequest(run_key=key, partition_key=key, tags=tags) for key in keys if key not in busy]
     return requests or dg.SkipReason("No further checkpoint lacks a task.")

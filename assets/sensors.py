@@ -12,12 +12,13 @@ from eval_platform.hashing import digest
 from eval_platform.pipeline.plan import make_plan
 
 from .activity import WORK_TAG, earlier_tries, failure_cause, live_runs, pause_left_s, run_tags
-from .evaluations import evaluate_checkpoints
-from .jobs import build, ingest_inbox, publish
+from .jobs import build, ingest_inbox, publish, score_systems
 from .partitions import stale_ranges
 from .resources import ProjectResource
 
 _ON = dg.DefaultSensorStatus.RUNNING
+# Other runs, such as a backfill from the UI, may spend hours in a harness. The project's lock keeps builds apart.
+_AWAITED = {job.name for job in (build, publish, score_systems, ingest_inbox)}
 
 
 @dg.sensor(job=ingest_inbox, minimum_interval_seconds=5, default_status=_ON)
@@ -40,7 +41,7 @@ def inbox(context: dg.SensorEvaluationContext, project: ProjectResource) -> dg.R
 def stale_data(context: dg.SensorEvaluationContext, project: ProjectResource) -> dg.RunRequest | dg.SkipReason:
     """Builds whenever the runs, the config or the trouble differ from what is published. One build covers it all."""
     instance = context.instance
-    if any(run.job_name != evaluate_checkpoints.name for run in live_runs(instance, project.get())):
+    if any(run.job_name in _AWAITED for run in live_runs(instance, project.get())):
         return dg.SkipReason("Another run is at work.")
     plan = note_trouble(make_plan(project.get()))
     is_behind = stale_ranges(instance, plan, at_most=1) or plan.is_warehouse_stale() or plan.is_report_stale()

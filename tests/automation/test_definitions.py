@@ -76,9 +76,12 @@ def test_the_schedule_adds_partitions_and_asks_only_for_what_is_lacking(scratch,
     save_checkpoint(scratch, "checkpoint-2", 2, failures=1)
     gather_once(make_plan(scratch.project))
     save_checkpoint(scratch, "checkpoint-3", 3)
-    with dg.build_schedule_context(instance, resources=resources(scratch)) as context:
-        assert [request.partition_key for request in evaluations.checkpoints(context)] == ["base/checkpoint-3"]
-    assert instance.get_dynamic_partitions("systems") == ["base/checkpoint-3"]
+    save_checkpoint(scratch, "checkpoint-4", 4)
+    repository = defs.get_repository_def()
+    with dg.build_schedule_context(instance, resources=resources(scratch), repository_def=repository) as context:
+        requests = evaluations.checkpoints.evaluate_tick(context).run_requests
+    lacking = ["base/checkpoint-3", "base/checkpoint-4"]
+    assert [request.partition_key for request in requests] == instance.get_dynamic_partitions("systems") == lacking
 
     keys = [f"base/checkpoint-{step}" for step in (1, 2)]
     instance.add_dynamic_partitions("systems", keys)
@@ -103,6 +106,13 @@ def test_one_build_runs_at_a_time_and_a_killed_one_is_followed_by_another(scratc
     assert "Its process was killed" in scratch.cli("status").stdout
     monkeypatch.setattr(activity, "_FIRST_PAUSE_S", 0)
     assert len(tick(sensors.stale_data, scratch, instance)) == 1
+
+
+def test_a_long_backfill_from_the_ui_holds_up_no_build(scratch, instance):
+    scratch.ingest(scored("a", "t", [0], 4))
+    backfill = instance.add_run(dg.DagsterRun("__ASSET_JOB", status=dg.DagsterRunStatus.STARTED))
+    with activity.attending(scratch.project, backfill.run_id):
+        assert [request.job_name for request in tick(sensors.stale_data, scratch, instance)] == ["build"]
 
 
 def test_a_teams_own_instance_is_used_as_it_is(scratch, tmp_path, monkeypatch):
