@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from eval_platform.readers.protocol import Trial
@@ -13,6 +14,7 @@ _QUESTION_LABELS, _ANSWER_LABELS = ("Question", "Q", "问题"), ("Answer", "A", 
 _WORKED_ANSWER = re.compile(r"\n#### *(-?[\d.,]+)$")
 
 
+@cache
 def letter(index: int) -> str:
     """A, B, … Z, AA, AB, …"""
     return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

@@ -13,6 +13,7 @@ from eval_platform.errors import InputError
 from eval_platform.hashing import digest
 from eval_platform.readers import limits, row_checks, row_files
 from eval_platform.readers.discovery import reader_for
+from eval_platform.readers.log_errors import expecting, guarded
 from eval_platform.readers.protocol import Log, Reader, ReadOptions, RunHeader, Trial
 from eval_platform.readers.rows import TRIAL_COLUMNS, LoggedRun
 from eval_platform.readers.table import TableLog, TableReader
@@ -50,7 +51,10 @@ def _write_parts(
     runs: list[LoggedRun] = []
     logged_names: dict[str, tuple[str | None, str | None]] = {}
     spool = scratch / "trials.jsonl"
-    for part in reader.read(log, options):
+    with expecting(reader.name, log.path):
+        parts = reader.read(log, options)
+    # A user's own reader trips over a bad file like any other, and must not take the good files with it.
+    for part in guarded(reader.name, log.path, parts):
         # A reader may name the run only after its last trial, and the name goes into every row.
         widest, fields = _spool(log.path, part.trials, spool)
         header, names = part.header, (part.header.system, part.header.task)

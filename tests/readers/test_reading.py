@@ -70,6 +70,7 @@ def test_a_reader_and_a_table_that_say_the_same_have_one_digest(tmp_path):
         (RunHeader("a", "u"), [Trial("7", input_tokens="many")], {}, "wrong type"),
         (RunHeader("a", "u"), [Trial("7", tags={"x": json.loads("[" * 150 + "]" * 150)})], {}, "nested"),
         (RunHeader("a", "u"), [], {}, "no rows"),
+        (RunHeader("a", "u"), (Trial("7", score=float(cell)) for cell in ["one"]), {}, "not laid out as own writes"),
         (RunHeader(None, "u"), [Trial("1")], {}, "--system NAME"),
         (RunHeader("b", "t"), [Trial("1")], {"system": "c"}, "--system would merge 'a' and 'b'"),
         (RunHeader("a", "u"), [Trial("1")], {"task": "v"}, "--task would merge 't' and 'u'"),

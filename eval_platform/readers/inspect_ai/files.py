@@ -125,15 +125,20 @@ def redact_log(source: Path, target: Path) -> bool:
         def redacted(name: str, data: bytes) -> Any:
             return redactor.at(log_json.parse(data, source), _config_tree(name))
 
-        holders = set()
+        holders, clean = set(), b""
         for name in filter(_config_tree, archive.members):
             data = archive.read(name)
             parts = _SAMPLE_PARTS if _SAMPLE.fullmatch(name) else _SUMMARY_PARTS if "summaries" in name else None
-            if may_hold_secret(data := parts.of(data) if parts else data):
-                n_before = redactor.n_replaced
+            # Most samples have the configuration of the one before.
+            if (data := parts.of(data) if parts else data) == clean:
+                continue
+            n_before = redactor.n_replaced
+            if may_hold_secret(data):
                 redacted(name, data)
-                if redactor.n_replaced > n_before:
-                    holders.add(name)
+            if redactor.n_replaced > n_before:
+                holders.add(name)
+            elif parts is _SAMPLE_PARTS:
+                clean = data
         if not holders:
             return False
         with zipfile.ZipFile(target, "w") as copy:
