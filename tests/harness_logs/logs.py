@@ -38,8 +38,11 @@ def figures(part, slice_value="all"):
 
 def save(path, value):
     path.parent.mkdir(parents=True, exist_ok=True)
-    is_lines = path.suffix == ".jsonl"
-    path.write_text("".join(json.dumps(row) + "\n" for row in value) if is_lines else json.dumps(value, indent=1))
+    with path.open("w") as file:
+        if path.suffix == ".jsonl":
+            file.writelines(json.dumps(row) + "\n" for row in value)
+        else:
+            json.dump(value, file, indent=1)
     return path
 
 

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import zstandard
 from isal import isal_zlib
@@ -17,7 +17,7 @@ _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _DAMAGE: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
-    isal_zlib.error,
+    cast(type[Exception], isal_zlib.error),  # its stub calls the class an instance
     zstandard.ZstdError,
     struct.error,
     NotImplementedError,
