@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 
 from eval_platform.database import connect, literal
+from eval_platform.errors import BlockedError
 from eval_platform.pipeline.plan import make_plan
 from eval_platform.publishing.pruning import KEPT_COPIES
 from tests.automation.traces import files_holding
-from tests.projects import Scratch, scored
+from tests.projects import Scratch, entry_of, scored
 
 pytestmark = pytest.mark.slow
 REPOSITORY = Path(__file__).parents[2]
@@ -109,6 +111,38 @@ def test_a_killed_build_is_finished_by_the_next(stage, state, kill, with_dagster
     assert contents(stage.root) in (stage.before, stage.after)
     stage.run(*INGEST, with_dagster=with_dagster)
     stage.check_finished()
+
+
+def assert_blocked(stage, asset, cause):
+    import dagster as dg
+    from eval_platform.assets.resources import ProjectResource
+
+    from eval_platform.assets import published
+
+    report = Scratch(stage.root).project.report.read_bytes()
+    with pytest.raises(BlockedError, match=cause):
+        dg.materialize([getattr(published, asset)], resources={"project": ProjectResource(root=str(stage.root))})
+    assert contents(stage.root) == stage.before
+    assert Scratch(stage.root).project.report.read_bytes() == report
+
+
+@pytest.mark.parametrize("asset", ["warehouse", "report"])
+def test_a_last_asset_alone_publishes_no_changed_suite(stage, asset):
+    stage.load("audited")
+    scratch = Scratch(stage.root).configure({"suites": {"core": {"version": 1, "weights": {"t": 1}}}})
+    assert scratch.cli("freeze").exit_code == 0
+    scratch.configure({"suites": {"core": {"version": 1, "weights": {"t": 1, "u": 1}}}})
+    assert_blocked(stage, asset, "frozen")
+
+
+def test_the_warehouse_alone_publishes_nothing_that_fails_a_dbt_test(stage):
+    stage.load("before")
+    scratch = Scratch(stage.root)
+    scratch.ingest(stage.root / "new.jsonl")
+    ledger = scratch.audit()
+    trials = pq.read_table(path := ledger.files(entry_of(ledger, "new")).trials)
+    pq.write_table(trials.take([0, *range(len(trials))]), path)  # one trial is now there twice
+    assert_blocked(stage, "warehouse", "trials_are_distinct")
 
 
 def test_two_builds_at_once_both_succeed(stage):
