@@ -24,6 +24,12 @@ _SPELLINGS: dict[Ruling, str] = {
     "clear": "clear",
 }
 _RULINGS = {spelling: ruling for ruling, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+# What a spreadsheet makes of 2.5 in much of Europe, and of 1/2 anywhere.
+_REWRITTEN = re.compile(
+    r"-?\d[\d.\s]*,(?:\d{1,2}|\d{4,})|-?0,\d+|\d{1,2}-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d|\d{1,2}月\d{1,2}日"
+    r"|\d{4}-\d\d-\d\d[ T]00:00:00"
+)
+_SPACED_NUMBER = re.compile(r"-?\d{1,3}(?:[\u00a0\u202f]\d{3})+(?:\.\d+)?")
 
 
 @dataclass
@@ -90,7 +96,10 @@ def _label(path: Path, row: SheetRow, subject: Subject, draw: Draw | None, autho
     verdict = _RULINGS[word] if word else "wrong" if cause else None
     if cause and verdict == "right":
         raise InputError(path, "a right answer has no cause of failure. Empty one of the two cells.", row.line)
-    corrected, note = _references(row.get("corrected_reference", "")), row.get("note") or None
+    if _REWRITTEN.fullmatch(cell := row.get("corrected_reference", "")):
+        problem = f"a spreadsheet may have rewritten the corrected reference {cell!r}."
+        raise InputError(path, f'{problem} Type what you mean in brackets, as in ["2.5"] or ["1/2"].', row.line)
+    corrected, note = _references(cell), row.get("note") or None
     return Label(
         row["id"].lower(), subject, author, at, verdict, cause or None, corrected, note, draw if verdict else None
     )
@@ -106,6 +115,8 @@ def _references(cell: str) -> list[str] | None:
         return None
     if cell.casefold() == "(clear)":
         return []
+    if _SPACED_NUMBER.fullmatch(cell):
+        return ["".join(cell.split())]
     if cell.startswith("'") and safe_cell(cell[1:]) == cell:
         cell = cell[1:]
     try:

@@ -181,6 +181,8 @@ def test_a_label_overrides_the_judge_for_every_system_and_survives_a_rebuild(scr
         ({"cause": "luck"}, "the cause 'luck'"),
         ({"verdict": "right", "cause": "tool"}, "no cause of failure"),
         ({"verdict": "right", "id": "d-0"}, "on no sheet"),
+        ({"corrected_reference": "2,5"}, "may have rewritten"),
+        ({"corrected_reference": "2-Jan"}, "may have rewritten"),
     ],
 )
 def test_a_bad_row_is_named_and_nothing_is_stored(scratch, answer, message):
@@ -197,6 +199,13 @@ def test_a_sheet_saved_in_a_code_page_is_read_unless_an_answer_depends_on_it(scr
     with pytest.raises(InputError, match="--encoding gbk"):
         fill(scratch, sheet, lambda row: {"verdict": "对"}, encoding="gbk")
     assert fill(scratch, sheet, lambda row: {"verdict": "right"}, encoding="gbk").labels[0].verdict == "right"
+
+
+@pytest.mark.parametrize(("cell", "reference"), [("1\u00a0250", "1250"), ("1,250", "1,250"), ('["2,5"]', "2,5")])
+def test_a_corrected_number_is_read_as_it_was_meant(scratch, cell, reference):
+    scratch.ingest(answers(["7"]))
+    (sheet,) = Scored(scratch).export("audit")
+    assert fill(scratch, sheet, lambda row: {"corrected_reference": cell}).labels[0].corrected_reference == [reference]
 
 
 def test_one_output_cannot_be_both_right_and_wrong(scratch):

@@ -779,3 +779,168 @@
   - 'Answer: apple and pear'
   - "- apple\n- pear"
   - "1. apple\n2. pear"
+- right: "B"
+  wrong: ["A", "C", "D"]
+  item: {"choices": {"A": "1776", "B": "1789", "C": "1804", "D": "1815"}, "question": "When did the French Revolution begin?"}
+  outputs:
+  - "The French Revolution began in 1789 with the storming of the Bastille."
+  - "**B) 1789**\n\n1776 is the American Declaration of Independence, and Napoleon was crowned in 1804."
+  - "Answer: (B) 1789"
+  - "B. The Bastille fell on 14 July 1789."
+  misjudged:
+  - "It started in 1789, 13 years after the American Revolution (1776)."
+- right: "B"
+  wrong: ["A", "C", "D"]
+  item: {"choices": {"A": "Stack", "B": "Queue", "C": "Hash table", "D": "Linked list"}, "question": "Which structure is first in, first out?"}
+  outputs:
+  - "A queue is FIFO, whereas a stack is LIFO."
+  - "The FIFO structure is a **queue** (option B)."
+  - "Let me think. A stack is last in, first out. A hash table has no order. A queue serves the oldest element first.\n\nSo the answer is B."
+  - "✅ **Correct Answer: B. Queue**"
+  - "The right option is B (Queue)."
+  - "Queue"
+  - "I'm fairly confident that it's (B)."
+  - "**Answer**\nB"
+  - "B\n\nA stack would be LIFO."
+  - "The data structure described is a queue, so option B is the one to choose."
+  - "answer: b"
+  - "Option (B) Queue follows FIFO order, while option (A) Stack follows LIFO."
+- right: "B"
+  wrong: ["A", "C", "D"]
+  item: {"choices": {"A": "李白", "B": "杜甫", "C": "王维", "D": "白居易"}, "question": "被称为诗圣的是？"}
+  outputs:
+  - "被称为“诗圣”的是杜甫，李白被称为“诗仙”。"
+  - "B. 杜甫"
+  - "杜甫被后人尊称为诗圣，故本题选B。"
+  - "答案为B项。A项李白是诗仙。"
+  - "【答案】 B <eoa>"
+  - "诗圣指的是杜甫（选项B）。"
+  - "正确答案是：\nB．杜甫"
+  - "应选B，A是诗仙，C是诗佛。"
+- right: "45"
+  wrong: ["60", "15"]
+  item: {"question": "A tank holds 60 litres. A quarter leaks out. How many litres remain?"}
+  outputs:
+  - "A quarter of 60 is 15, so 45 litres remain."
+  - "60 × 3/4 = 45 L"
+  - "After losing 15 litres, the tank has 45 litres left."
+  - "There are **45 litres** remaining in the 60-litre tank."
+  - "45 litres remain, since 15 leaked out."
+  - "漏掉15升后，还剩45升。"
+  - "60×(1-1/4)=45（升）\n答：还剩45升。"
+  - "Leaked: 60/4 = 15\nRemaining: 60 - 15 = 45\n\nThe tank still holds 45 litres of water."
+  - "The remaining volume is \\(45\\) litres."
+  - "Forty-five litres."
+  - "剩余水量为四十五升。"
+  - "The tank loses 15 litres and keeps 45."
+  - "<think>60/4=15. The answer is 15? No.</think>\n\n45 litres are left."
+  - "So, 45 litres remain out of the original 60."
+  - "还剩 **45** 升水，漏掉了 15 升。"
+- right: "1200"
+  wrong: ["12", "1"]
+  item: {"question": "What is the total cost?"}
+  outputs:
+  - "The total cost is $1,200."
+  - "USD 1200"
+  - "总价为1,200元。"
+  - "1200.00"
+  - "It comes to £1,200 for 12 months."
+  - "一千二百元"
+  - "twelve hundred dollars"
+- right: "\\frac{3}{8}"
+  wrong: ["\\frac{1}{8}"]
+  item: {"answer_type": "math"}
+  outputs:
+  - "There are 3 favourable outcomes among 8, so the probability is 3/8."
+  - "0.375"
+  - "\\[ P = \\binom{3}{2}\\left(\\frac12\\right)^3 = \\frac{3}{8} \\]"
+  - "所以恰有两次正面的概率是 $\\dfrac{3}{8}$。"
+  - "**Answer:** \\( \\boxed{\\dfrac{3}{8}} \\)"
+  - "37.5%"
+  - "The probability of exactly 2 heads in 3 tosses is **3/8**."
+- right: "3x^2-4"
+  wrong: ["3x^2+4"]
+  item: {"answer_type": "math"}
+  outputs:
+  - "f'(x) = 3x² − 4"
+  - "Differentiating term by term gives 3x^2 - 4."
+  - "导数为 $f'(x)=3x^{2}-4$。"
+  - "The derivative of $x^3-4x$ is $-4+3x^2$."
+  - "So we get $3x^2-4$ as the derivative of $f$."
+- right: "[1, 5)"
+  wrong: ["[1, 5]"]
+  item: {"answer_type": "math"}
+  outputs:
+  - "1 ≤ x < 5"
+  - "定义域为 $[1,5)$。"
+  - "The domain is $\\left[1, 5\\right)$."
+  - "$\\{x \\mid 1 \\leqslant x<5\\}$"
+- right: "\\pm 2"
+  wrong: ["2"]
+  item: {"answer_type": "math"}
+  outputs:
+  - "x = 2 or x = -2"
+  - "x = ±2"
+  - "The solutions are -2 and 2."
+- right: "yes"
+  wrong: ["no"]
+  item: {"question": "Is ice less dense than water?"}
+  outputs:
+  - "Yes, which is why it floats."
+  - "Ice is less dense than liquid water, so it floats."
+  - "**Answer: Yes.** No exceptions at normal pressure."
+  - "是的。"
+  - "Correct, ice floats."
+  - "Since ice floats, the answer must be yes."
+  - "It is, yes."
+  - "Water is denser than ice, so yes."
+- right: "no"
+  wrong: ["yes"]
+  item: {"question": "蝙蝠是鸟类吗？"}
+  outputs:
+  - "不是，蝙蝠是哺乳动物。"
+  - "蝙蝠不是鸟类。"
+  - "蝙蝠虽然会飞，但它不是鸟类。"
+  - "答案：否"
+  - "错。"
+  - "No - bats are mammals."
+  - "蝙蝠不属于鸟类，而是哺乳动物。"
+- right: "anger"
+  wrong: ["joy", "sadness", "fear"]
+  item: {"answer_type": "label", "labels": ["joy", "anger", "sadness", "fear"]}
+  outputs:
+  - "Emotion: anger"
+  - "The speaker expresses anger."
+  - "The dominant emotion is anger, with a hint of sadness."
+  - "**Anger** - the writer is furious."
+  - "I'd say anger rather than fear."
+  - "There is no joy here; the text conveys anger."
+- right: "Mount Everest"
+  wrong: ["K2"]
+  item: {"question": "What is the highest mountain?"}
+  outputs:
+  - "Mt. Everest"
+  - "Everest, at 8,849 m."
+  - "The highest is Mount Everest, followed by K2."
+  - "It's Mount Everest in the Himalayas."
+- right: "Marie Curie"
+  wrong: ["Pierre Curie"]
+  item: {"question": "Who was the first woman to win a Nobel Prize?"}
+  outputs:
+  - "Marie Skłodowska-Curie"
+  - "That was Marie Curie, in 1903."
+  - "Madame Marie Curie"
+- right: "长城"
+  wrong: ["故宫"]
+  item: {"question": "中国最长的古代防御工程是什么？"}
+  outputs:
+  - "万里长城"
+  - "是长城。"
+  - "答案是长城，不是故宫。"
+  - "中国最长的古代防御工程是长城，全长两万多公里。"
+- right: "水"
+  wrong: ["冰"]
+  item: {"question": "H2O在常温下是什么？"}
+  outputs:
+  - "水"
+  - "常温下是液态的水。"

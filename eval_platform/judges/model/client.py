@@ -87,8 +87,9 @@ class ModelClient:
 
         endpoint = self._endpoint = self._endpoint or Endpoint(self.settings)
         self._count(preview := Preview(), requests)
-        price = "at an unknown price" if preview.likely_usd is None else f"for about ${preview.likely_usd:.2g}"
-        report_progress(f"Asking {self.settings.model} {len(requests):,} questions on {self.task}, {price}")
+        price = "at an unknown price" if preview.likely_usd is None else f"for about ${preview.likely_usd:,.4f}"
+        questions = f"{len(requests):,} question{'s' * (len(requests) > 1)}"
+        report_progress(f"Asking {self.settings.model} {questions} on {self.task}, {price}")
         pool = ThreadPoolExecutor(self.settings.concurrency)
         try:
             replies = pool.map(lambda key: self._reply(endpoint, requests[key], key, form), requests)

@@ -263,7 +263,7 @@ def _marked(passage: str, options: Mapping[str, str], source: str) -> Pick | Non
 
 
 def _by_text(passage: str, options: Mapping[str, str], source: str) -> Pick | None:
-    lowered = _comparable(passage)
+    lowered = re.split(r", whereas ", _comparable(passage))[0]
     spans = [
         (*mention.span(), letter)
         for letter, text in options.items()
@@ -284,7 +284,10 @@ def _by_text(passage: str, options: Mapping[str, str], source: str) -> Pick | No
     if len({options[letter] for *_, letter in whole}) == 1:
         return Pick(frozenset([whole[0][2]]), source)
     gaps = [lowered[left[1] : right[0]] for left, right in pairwise(whole)]
-    if all(re.fullmatch(r"\W{0,3}(?:and|or|和|或者?|与)?(?: the| an?)?\W{0,3}", gap) for gap in gaps):
+    starts_clause = gaps[-1] == "," and re.match(r"[被是则]", lowered[whole[-1][1] :])
+    if not starts_clause and all(
+        re.fullmatch(r"\W{0,3}(?:and|or|和|或者?|与)?(?: the| an?)?\W{0,3}", gap) for gap in gaps
+    ):
         return Pick(frozenset(letter for *_, letter in whole), source, any(map(_OR.search, gaps)))
     asserted = [span for span in whole if re.search(r"(?:\bis|\bbe|[=是为])[\s*\"$]{0,4}$", lowered[: span[0]][-10:])]
     if not asserted and whole[0][0] == 0 and re.match(r" (?:is|are) (?:the|an?) |是", lowered[whole[0][1] :]):

@@ -35,7 +35,10 @@ _ECHOES = {prefix + verb: not prefix for verb in ("能", "会", "可以") for pr
 }
 _REPLIES = POLARITY | _ECHOES
 _REPLY = "|".join(sorted(_REPLIES, key=len, reverse=True))
-_ENDS = r"(?=[*\"'`$)]{0,3}(?:\s*$|[,.!;:。\n(]| [-(—]| (?:because|since|as|it|there|the|i|they|he|she|we|you|this|that)\b| ?(?:or|and|/|或|还是)))"
+_ENDS = (
+    r"(?=[*\"'`$)]{0,3}(?:\s*$|[,.!;:。\n(]| [-(—]"
+    r"| (?:because|since|as|it|there|the|i|they|he|she|we|you|this|that)\b| ?(?:or|and|/|或|还是)))"
+)
 _OPENING = re.compile(
     rf"[\W_]{{0,6}}(?:(?:probably|likely|clearly|definitely|well|so|still|a),? )?\W{{0,3}}({_REPLY}){_ENDS}"
 )
@@ -193,6 +196,7 @@ def _judge_named(text: str, names: Mapping[str, str], wanted: list[str]) -> Find
             mention
             for mention in mentions
             if not is_denied(lowered, mention.start()) and not is_rejected(lowered, mention.end())
+            if not lowered.endswith(" no ", 0, mention.start())
         ]
         if not affirmed:
             denial = denial or (denied(mentions[0][0]) if mentions else None)
@@ -208,7 +212,7 @@ def _judge_named(text: str, names: Mapping[str, str], wanted: list[str]) -> Find
             return compared(found[0] in wanted, found[0], source)
         asserted = [one for one in affirmed if _ASSERTS.search(lowered, max(0, one.start() - 20), one.start())]
         if len(asserted) == 1 and re.match(
-            r"[*\"'的]{0,3}(?:[.。;]|$|情绪|评价|,? ?(?:since|because|as|因为))", lowered[asserted[0].end() :]
+            r"[*\"'的]{0,3}(?:[.。;]|$|情绪|评价|,? ?(?:since|because|as|with|因为))", lowered[asserted[0].end() :]
         ):
             return compared(by_spelling[asserted[0][0]] in wanted, by_spelling[asserted[0][0]], source)
         return Finding("unsure", ", ".join(found), "it names several labels")

@@ -28,7 +28,7 @@ def judge_list(text: str, case: Case, rules: Rules) -> Finding:
     wanted = [_items(plain(reference)) for reference in case.reference]
     of_numbers = all(reference_quantity(item) for items in wanted for item in items)
     stated = [statement.text for statement in statements(text)]
-    one_line = re.sub(r"(?<=[\[,])\s+|\s+(?=\])", " ", bullets_in_line(text))
+    one_line = re.sub(r"(?<=[\[,])\s+|(?<!\s)\s++(?=\])", " ", bullets_in_line(text))
     one_line = re.sub(r"\n\d{1,2}[.)] ", ", ", one_line[3:]) if one_line.startswith("1. ") else one_line
     one_line = re.sub(rf"(?m)^({_NUMBER})\n(?={_NUMBER}$)", r"\1, ", one_line)
     for passage in (*stated, *(part for part in reversed(sentences(one_line)) if not part.endswith("?"))):

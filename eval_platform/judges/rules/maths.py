@@ -167,6 +167,8 @@ def _expression_in(passage: str) -> str | None:
             stretches.append((stretch, passage.find(stretch, start)))
         start = word.end() if word else end
     affirmed = [(stretch, at) for stretch, at in stretches if not is_denied(lower(passage), at)]
+    # A lone letter names the thing that has the value.
+    affirmed = [one for one in affirmed if not re.fullmatch(r"\$[A-Za-z]{1,2}\$", one[0])] or affirmed
     opens_with_value = affirmed and affirmed[0][1] == 0 and re.search(r"\d", affirmed[0][0])
     if opens_with_value and not re.search(r"\bis\b|[是为]|等于", passage[: affirmed[-1][1]]):
         return affirmed[0][0]

@@ -52,7 +52,7 @@ _ALTERNATIVE = re.compile(
 )
 _RANGE = re.compile(r" ?(?:-|~|to|到|至) ?\$?")
 _LEADS_TO_ANSWER = re.compile(
-    r"(?:[=≈:是为得]|\b(?:is|are|was|were|be|equals?|gets?|gives?(?: us)?|leaves?|total of|comes to)|等于|共有?)"
+    r"(?:[=≈:是为得]|\b(?:is|are|was|were|be|equals?|gets?|gives?(?: us)?|leaves?|leaving|keeps?|total of|comes to)|等于|共有?)"
     r"(?: (?:about|approximately|around|roughly|only|exactly|equal to))?[\s*$¥]{0,4}$"
 )
 _OPERATOR = re.compile(r"[\s$]{0,3}(?:[-+×÷x/^]|\*(?!\*))[\s$(]{0,3}")
@@ -88,8 +88,9 @@ def judge_number(text: str, case: Case, rules: Rules) -> Finding:
         tried.add(passage)
         lowered = without_latex(lower(passage))
         is_stated = source == _STATED
-        lowered = _SPACED_THOUSANDS.sub(_without_spaces, lowered)
         found = in_digits(lowered)
+        if len(found) > 1 and any(right.start - left.end == 1 for left, right in pairwise(found)):
+            found = in_digits(lowered := _SPACED_THOUSANDS.sub(_without_spaces, lowered))
         if not found or (found[0].start > 3 and all(_is_from_question(one, question) for one in found)):
             found = sorted(found + in_words(lowered), key=lambda one: one.start)
         if not found:
@@ -230,6 +231,8 @@ def _choose(found: list[Quantity], lowered: str, question: str, is_stated: bool)
 
     asides = [aside.span() for aside in _ASIDE.finditer(lowered)]
     found = narrow([one for one in found if not any(start < one.start < end for start, end in asides)])
+    if (so := max(lowered.rfind(", so "), lowered.rfind(",所以"))) > 0 and not is_stated:
+        found = narrow([one for one in found if one.start > so and not _is_from_question(one, question)])
     if reason := _REASON.search(lowered, found[0].end):
         found = narrow([one for one in found if one.start < reason.start()])
     if ": " in lowered and (breakdown := _BREAKDOWN.search(lowered, found[0].end)):

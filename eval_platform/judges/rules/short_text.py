@@ -23,7 +23,7 @@ _MOST_REFERENCES = 300
 # A long answer gives its point at the start or at the end. Between them it mentions much else.
 _OPENING_TERMS = 50
 _NEGATION = re.compile(
-    r"(?:^| )(?:not|never|nor|neither|rather than|instead of|mistaken for|confused with"
+    r"(?:^| )(?:not|never|nor|neither|rather than|instead of|mistaken for|confused with|followed by"
     r"|(?:not (?:think|believe)|i doubt|(?:many|some|people) (?:think|believe|say|assume))"
     r"(?: that)? (?:it|the answer)(?: is| was)?"
     r"|(?:know|sure|say|tell) (?:if|whether)(?: it| is| was)*|不 [是在叫]|[并而] 非)"
@@ -33,6 +33,8 @@ _DENIAL_AFTER = re.compile(
     r"(?:is|was|are) (?:not (?:the (?:right |correct )?answer|correct|right|it)|wrong|incorrect)|不 [是对]"
 )
 _UNCERTAIN = re.compile(r"(?i)\b(?:either|maybe|perhaps|possibly|might|could be|may be|not sure)\b|可能|也许|或许|还是")
+# Terms have no punctuation, so without this "是甲,不是乙" would seem to deny 甲.
+_CONTRAST = re.compile(r", ?不是")
 _ASKS_BACK = re.compile(r"(?:Is|Was|Could) (?:it|the answer) |是不是")
 _NAMES_IN_A_ROW = re.compile(
     r"(?:[A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20})?, ){4,200}[A-Z][A-Za-z ]{1,40}\.?"
@@ -51,7 +53,7 @@ _COMMON_SYNONYMS = (
 
 def judge_short_text(text: str, case: Case, rules: Rules) -> Finding:
     references, question = _accepted(case, rules), plain((case.input or "")[-1000:])
-    passage = without_concessions(_stated_answer(text) or text)
+    passage = _CONTRAST.sub(",而非", without_concessions(_stated_answer(text) or text))
     said, asked = terms(passage), terms(question)
     closing = _closing(passage) if len(said) > _OPENING_TERMS else []
     if len(said) > _OPENING_TERMS + len(closing):

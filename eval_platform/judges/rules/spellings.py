@@ -16,6 +16,7 @@ _DATES = [
     )
 ]
 _US = re.compile(r"\bU\.?S\b")
+_FEATURE = re.compile(r"(Mount|Lake|River) ([A-Z]\w{2,30})")
 _PLACE = re.compile(r"([\u3400-\u9fff]{2,6})[省市县]")
 _FOREIGN_NAME = re.compile(r"(?:[\u3400-\u9fffA-Z]{1,10}[·•・]){1,4}([\u3400-\u9fff]{2,10})")
 _DYNASTY = re.compile(r"([秦汉晋隋唐宋元明清])[朝代]")
@@ -28,6 +29,8 @@ def other_spellings(reference: str, passage: str, question: str) -> list[str]:
     # As a term, this one is the pronoun "us".
     if reference == "United States" and not _US.search(question) and _US.search(passage):
         return ["US"]
+    if (feature := _FEATURE.fullmatch(reference)) and feature[1].lower() in question.lower():
+        return [] if feature[2].lower() in question.lower() else [feature[2]]
     if dynasty := _DYNASTY.fullmatch(reference):
         return [f"{dynasty[1]}朝", f"{dynasty[1]}代"]
     if place := _PLACE.fullmatch(reference):
