@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from eval_platform.automation.state import files_below, recall, remember, signature, state_path
 from eval_platform.config.model import Config
 from eval_platform.errors import InputError, UserError, is_disk_full
-from eval_platform.hashing import code_digest, digest
+from eval_platform.pipeline.plan import readers_digest
 from eval_platform.project import Project
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def shown_path(project: Project, path: Path) -> str:
 
 
 def look(project: Project, config: Config, now: float) -> Arrivals:
-    """Opens no file, so it can be called every few seconds."""
+    """Opens no log, so it can be called every few seconds."""
     arrivals, noted = Arrivals(), recall(state_path(project, "inbox.json"))
     for folder in watched_folders(project, config):
         for path, status in files_below(folder).items():
@@ -60,7 +60,7 @@ def look(project: Project, config: Config, now: float) -> Arrivals:
             arrivals.signatures[path], arrivals.changed_at[path] = signature(status), status.st_ctime
             note, age = noted.get(shown_path(project, path), {}), now - status.st_ctime
             has_waited = note.get("waiting") and age >= config.inbox.wait_s
-            has_new_reader = "error" in note and note["readers"] != _readers_key(config)
+            has_new_reader = "error" in note and note["readers"] != readers_digest(project, config)
             if note.get("signature") == signature(status) and not has_waited and not has_new_reader:
                 arrivals.seen[path] = note
             else:
@@ -74,10 +74,6 @@ def look(project: Project, config: Config, now: float) -> Arrivals:
         }
         arrivals.ready -= arrivals.held_open
     return arrivals
-
-
-def _readers_key(config: Config) -> str:
-    return digest(config.readers, code_digest("readers"))
 
 
 def _open_for_writing() -> set[str]:
@@ -125,7 +121,7 @@ def take_inbox(project: Project, config: Config, now: float | None = None) -> "I
                 notes[path] = {"waiting": True}
             else:
                 cause = f"line {error.line}: {error.cause}" if error.line else error.cause
-                notes[path] = {"error": cause, "readers": _readers_key(config)}
+                notes[path] = {"error": cause, "readers": readers_digest(project, config)}
                 result.errors.append(error)
         noted = arrivals.seen | {path: note | {"signature": arrivals.signatures[path]} for path, note in notes.items()}
         remember(state_path(project, "inbox.json"), {shown_path(project, path): note for path, note in noted.items()})

@@ -203,7 +203,10 @@ def _weights(evidence: Evidence, whole: Difference) -> Finding:
             f"On the other {counted(len(rest), 'member')} it is {phrase(others)}."
         )
     best, _, outcome = _strongest(tests)
-    endings = {"supported": " The rest hold or gain.", "inconclusive": " That cannot tell whether the rest hold."}
+    endings = {
+        "supported": " The rest hold or gain." if best.remaining.value >= 0 else " Most of the loss lies in the few.",
+        "inconclusive": " That cannot tell whether the rest hold.",
+    }
     text = descriptions[best.label] + endings.get(outcome, " The loss is not confined to the heavy members.")
     next_run = "Run both systems on more items of the lighter members." if outcome == "inconclusive" else None
     return Finding("weight_mismatch", outcome, text, next_run, tests)

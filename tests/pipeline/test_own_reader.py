@@ -1,11 +1,14 @@
 """A user's own reader: the one that the manual shows."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
 
+from eval_platform.automation.inbox import take_inbox
 from eval_platform.errors import InputError, UserError
+from eval_platform.pipeline.plan import make_plan
 from tests.projects import trials_of
 
 PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
@@ -35,6 +38,18 @@ def test_its_refusal_names_the_line(quiz):
     (quiz.root / "a.log").write_text("#quiz tiny maths\nq1 ok\nq2 fine\n")
     with pytest.raises(InputError, match=r"a\.log, line 3: end the line with ok or bad"):
         quiz.ingest(quiz.root / "a.log")
+
+
+def test_the_inbox_tries_a_refused_file_again_once_it_is_mended(quiz):
+    def take():
+        return take_inbox(quiz.project, make_plan(quiz.project).config, time.time() + 60)
+
+    quiz.project.inbox.mkdir()
+    (quiz.project.inbox / "b.log").write_text("#quiz tiny maths\nq1 ok\nq2 fine\n")
+    assert [len(take().errors), len(take().errors)] == [1, 0]
+    reader = quiz.root / "quiz.py"
+    reader.write_text(reader.read_text().replace('("ok", "bad")', '("ok", "bad", "fine")'))
+    assert [run.system for run in take().stored] == ["tiny"]
 
 
 def test_its_stored_logs_need_it_to_stay_listed(quiz):
