@@ -52,7 +52,8 @@ _ALTERNATIVE = re.compile(
 )
 _RANGE = re.compile(r" ?(?:-|~|to|到|至) ?\$?")
 _LEADS_TO_ANSWER = re.compile(
-    r"(?:[=≈:是为得]|\b(?:is|are|was|were|be|equals?|gets?|gives?(?: us)?|leaves?|leaving|keeps?|total of|comes to)|等于|共有?)"
+    r"(?:[=≈:是为得]|\b(?:is|are|was|were|be|equals?|gets?|gives?(?: us)?|leaves?|leaving|keeps?"
+    r"|total of|comes to)|等于|共有?)"
     r"(?: (?:about|approximately|around|roughly|only|exactly|equal to))?[\s*$¥]{0,4}$"
 )
 _OPERATOR = re.compile(r"[\s$]{0,3}(?:[-+×÷x/^]|\*(?!\*))[\s$(]{0,3}")
