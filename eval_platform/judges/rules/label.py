@@ -143,8 +143,8 @@ def _judge_yes_no(text: str, question: str, wanted: list[str], labels: list[str]
             return verdict(is_yes, "the verdict on the claim")
     if not is_refusal(text):
         for passage in (*conclusions[:1], *parts[:1], *parts[-1:]):
-            if (is_yes := _restated(passage, question)) is not None:
-                return verdict(is_yes, "the question restated as a claim")._replace(is_fuzzy=True)
+            if (agrees := _restated(passage, question)) is not None:
+                return verdict(agrees, "the question restated as a claim")._replace(is_fuzzy=True)
         for is_yes, idiom in _IDIOMS if 0 < len(parts) <= 2 and not _PUTS_OFF.search(lower(text)) else ():
             if idiom.match(parts[0]):
                 return verdict(is_yes, "the idiom")._replace(is_fuzzy=True)

@@ -134,7 +134,7 @@ def without_latex(text: str) -> str:
 
 
 def in_digits(lowered: str) -> list[Quantity]:
-    found = []
+    found: list[Quantity] = []
     for match in _DIGITS.finditer(lowered):
         whole, places, exponent, numerator, denominator, scale = match.groups("")
         digits = int(whole.replace(",", "") + places)
