@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from eval_platform.config.base import Section
 from eval_platform.statuses import AnswerType
@@ -28,7 +28,7 @@ class JudgeModel(Section):
     api_key_env: str | None = Field(
         None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", description="The environment variable that holds the key."
     )
-    votes: Literal[1, 3, 5, 7, 9] = Field(1, description="Replies per item, of which the majority counts.")
+    votes: int = Field(1, ge=1, le=9, description="An odd number of replies per item, of which the majority counts.")
     temperature: float | None = Field(None, ge=0, le=2, description="Default: 0 for one vote, else the endpoint's.")
     max_tokens: int = Field(1024, ge=1, description="The longest reply.")
     structured_output: bool = Field(True, description="Send a JSON Schema. Turn off if the endpoint rejects it.")
@@ -38,6 +38,13 @@ class JudgeModel(Section):
     input_usd_per_million: float | None = Field(None, ge=0, description="Default: the model's list price.")
     output_usd_per_million: float | None = Field(None, ge=0, description="Default: the model's list price.")
     max_cost_usd: float = Field(10, ge=0, description="The most that this project's judge calls may cost in all.")
+
+    @field_validator("votes")
+    @classmethod
+    def _cannot_tie(cls, votes: int) -> int:
+        if votes % 2 == 0:
+            raise ValueError("should be odd, so that a vote cannot tie")
+        return votes
 
     @model_validator(mode="after")
     def _prices_come_together(self) -> Self:

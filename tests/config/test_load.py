@@ -1,7 +1,9 @@
 from importlib.resources import files
 
 import pytest
+from pydantic import TypeAdapter
 
+from eval_platform.config.base import Section
 from eval_platform.config.load import MAX_DEPTH, load_config
 from eval_platform.errors import UserError
 
@@ -29,6 +31,7 @@ def load(tmp_path, text):
         ("gates:\n  g: {suite: cor, baseline: a, margin: 0.1}\nsuites:\n  core: {weights: {a: 1}}\n", "mean 'core'"),
         ("min_coverage:\xa00.9\ntasks: {}\n", "no-break spaces"),
         ("systems:\n  a: {training_cutoff: 14.03.2026}\n", "line 2: .*a day like 2026-03-01, not '14.03.2026'"),
+        ("judge_model: {base_url: 'http://h/v1', model: m, votes: 2}\n", "votes: should be odd"),
         ("tasks: [a]\n", "tasks: should hold `key: value` lines"),
         ("tasks: {caf\xe9: {}}".encode("latin-1"), "Save it as UTF-8"),
         ("a: " + "[" * (MAX_DEPTH + 5) + "]" * (MAX_DEPTH + 5), "limit"),
@@ -38,6 +41,20 @@ def load(tmp_path, text):
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         load(tmp_path, text)
+
+
+def sections(base=Section):
+    for section in base.__subclasses__():
+        yield section
+        yield from sections(section)
+
+
+def test_every_number_and_switch_can_be_typed_as_text():
+    fields = [field for section in sections() for field in section.model_fields.values()]
+    fields = [field for field in fields if isinstance(field.default, int | float)]
+    assert len(fields) > 20
+    for field in fields:
+        assert TypeAdapter(field.annotation).validate_python(str(field.default).lower()) == field.default
 
 
 def test_versions_and_names_stay_as_typed(tmp_path):
