@@ -1,9 +1,11 @@
 import os
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.endpoint import FakeEndpoint
 from tests.projects import Scratch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -23,6 +25,14 @@ def reference_data():
 def scratch(tmp_path):
     """An empty project."""
     return Scratch(tmp_path)
+
+
+@pytest.fixture
+def endpoint():
+    with FakeEndpoint() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.hookimpl(tryfirst=True)
