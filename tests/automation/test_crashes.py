@@ -15,7 +15,9 @@ import pytest
 from eval_platform.database import connect, literal
 from eval_platform.errors import BlockedError
 from eval_platform.pipeline.plan import make_plan
-from eval_platform.publishing.pruning import KEPT_COPIES
+from eval_platform.publishing.assembling import publish
+from eval_platform.publishing.pruning import KEPT_COPIES, prune
+from eval_platform.warehouse.location import copies_folder
 from tests.automation.traces import files_holding
 from tests.projects import Scratch, entry_of, scored
 
@@ -77,6 +79,7 @@ def stage(tmp_path_factory):
     scratch.write("new.jsonl", scored("new", "t", range(2, 9), 16, output=SECRET) + scored("newer", "t", range(12), 16))
     stage.save("before")
     stage.run(*INGEST, kill=("os.mkdir", r"published/\w+/own"), exit_code=-signal.SIGKILL)
+    (copies_folder(scratch.project) / "abandoned").mkdir()  # so that the next build has something to prune
     stage.save("audited")
     stage.load("before")
     stage.run(*INGEST)
@@ -162,15 +165,12 @@ def test_an_analysts_connection_blocks_no_build_and_keeps_its_view(stage, read_o
         if not read_only:
             analyst.execute("create table notes as select 1; delete from leaderboard")
         stage.run("build")
-        assert analyst.sql("select count(*) from judged_items").fetchone() == (16,)
+        assert analyst.sql("select count(*) from judged_items").fetchall() == [(16,)]
         stage.run("sql", "from leaderboard")
     stage.check_finished()
 
 
 def test_old_copies_are_pruned_but_not_one_that_is_open(stage):
-    from eval_platform.publishing.pruning import prune
-    from eval_platform.warehouse.copies import publish
-
     stage.load("after")
     project, opened = Scratch(stage.root).project, (stage.root / "warehouse.duckdb").resolve()
     script = f"import duckdb; db = duckdb.connect({literal(opened)}, read_only=True); print(flush=True); input()"

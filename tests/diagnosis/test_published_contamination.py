@@ -48,7 +48,7 @@ def test_the_published_gaps_are_reproduced(scratch, reference_data):
         [row for one in read(folder / "contamination/cifar10_original_vs_new.csv") for row in cifar_rows(one)]
     )
     gaps = {row["system"]: row for row in scratch.build().sql("from twin_gaps")}
-    scores = {(row["system"], row["task"]): row for row in scratch.sql("from leaderboard")}
+    scores = {(row["system"], row["name"]): row for row in scratch.sql("from leaderboard")}
     columns = {
         **dict.fromkeys(("gsm8k_accuracy_pct", "accuracy_pct[original]"), "public_value"),
         **dict.fromkeys(("gsm_plus_accuracy_pct", "accuracy_pct[new_v4]"), "twin_value"),
