@@ -14,9 +14,12 @@ models:
       +schema: intermediate
       +materialized: table
       per_run:
-        +materialized: incremental
-        +incremental_strategy: append
-        +pre-hook: "{{ forget_unpublished_runs() }}"
+        +materialized: per_run
+        int_macro_means: &in_python
+          +materialized: incremental
+          +incremental_strategy: append
+          +pre-hook: "{{ forget_unpublished_runs() }}"
+        int_slice_estimates: *in_python
     marts:
       +schema: main
       +materialized: table

@@ -37,9 +37,11 @@ _DISK_FULL_SIGNS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "datab
 
 def is_disk_full(error: BaseException | None) -> bool:
     """Also where a library has wrapped the error in its own."""
-    if error is None:
-        return False
-    return any(sign in str(error) for sign in _DISK_FULL_SIGNS) or is_disk_full(error.__cause__ or error.__context__)
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:  # Dagster's chains can be loops
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return any(sign in str(link) for link in chain for sign in _DISK_FULL_SIGNS)
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -1,22 +1,43 @@
 {#
     A run's judged files never change under one `judged_key`, so what is worked out from one run alone is kept.
-    Such a model is incremental, has `forget_unpublished_runs` as its pre-hook, and filters on `is_new_run`.
+    Such a model is materialised `per_run` and filters on `is_new_run`. In Python, it is incremental instead, with
+    `forget_unpublished_runs` as its pre-hook.
 #}
 
+{% macro is_new_run() -%} true /* is a new run */ {%- endmacro %}
+
 {% macro forget_unpublished_runs() %}
-    {% if is_incremental() %}
+    {% if execute and load_cached_relation(this) %}
         delete from {{ this }} where judged_key not in (select judged_key from landing.runs where state = 'published')
     {% endif %}
 {% endmacro %}
 
-{# The keys are written out, so that DuckDB skips the other runs' files. #}
-{% macro is_new_run() -%}
-    {%- if is_incremental() and execute -%}
-        {%- set keys = run_query(
-            "select judged_key from landing.runs where state = 'published' except select judged_key from " ~ this
-        ).columns[0].values() -%}
-        {%- if keys -%} judged_key in ('{{ keys | join("', '") }}') {%- else -%} false {%- endif -%}
-    {%- else -%}
-        true
-    {%- endif -%}
-{%- endmacro %}
+{# New runs are added a few at a time, since exact quantiles hold all of their values in memory. #}
+{% materialization per_run, adapter='duckdb' %}
+    {% set trials_per_batch = 500000 %}
+    {% call statement('main') %}
+        {% if should_full_refresh() or not load_cached_relation(this) %}
+            create or replace table {{ this }} as {{ sql.replace(is_new_run(), 'false') }}
+        {% else %}
+            {{ forget_unpublished_runs() }}
+        {% endif %}
+    {% endcall %}
+    {% call statement('batches', fetch_result=true) %}
+        select string_agg(judged_key, ''', ''')
+        from (
+            select judged_key, (sum(any_value(n_trials)) over (order by judged_key) - 1) // {{ trials_per_batch }} as batch
+            from landing.runs
+            where state = 'published' and judged_key not in (select judged_key from {{ this }})
+            group by judged_key
+        )
+        group by batch
+    {% endcall %}
+    {% for (keys,) in load_result('batches').data %}
+        {# The keys are written out, so that DuckDB skips the other runs' files. #}
+        {% call statement() %}
+            insert into {{ this }} {{ sql.replace(is_new_run(), "judged_key in ('" ~ keys ~ "')") }}
+        {% endcall %}
+    {% endfor %}
+    {{ adapter.commit() }}
+    {{ return({'relations': [this.incorporate(type='table')]}) }}
+{% endmaterialization %}

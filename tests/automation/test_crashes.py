@@ -146,6 +146,9 @@ def test_the_warehouse_alone_publishes_nothing_that_fails_a_dbt_test(stage):
     trials = pq.read_table(path := ledger.files(entry_of(ledger, "new")).trials)
     pq.write_table(trials.take([0, *range(len(trials))]), path)  # one trial is now there twice
     assert_blocked(stage, "warehouse", "trials_are_distinct")
+    said = stage.run("build", with_dagster=True, exit_code=1).stderr
+    assert "trials_are_distinct" in said
+    assert "Traceback" not in said
 
 
 def test_two_builds_at_once_both_succeed(stage):

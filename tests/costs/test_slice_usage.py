@@ -160,3 +160,14 @@ def test_published_latencies_and_costs(scratch, reference_data):
     assert scratch.sql("select count(distinct system) as n from judged_items where cost_origin like 'own%'") == [
         {"n": 7}
     ]
+
+
+@pytest.mark.slow
+def test_runs_that_are_summed_in_several_batches_keep_exact_quantiles(scratch):
+    n_items = 200_000
+    seconds = np.random.default_rng(0).lognormal(size=(3, n_items)).round(4)
+    lines = (f"s{run},t,{item},1,{value}\n" for (run, item), value in np.ndenumerate(seconds))
+    (log := scratch.root / "log.csv").write_text("system,task,item_id,score,latency_s\n" + "".join(lines))
+    scratch.ingest(log)
+    rows = scratch.build().sql("select n_timed, latency_p99_s from slice_usage order by system")
+    assert rows == [{"n_timed": n_items, "latency_p99_s": pytest.approx(np.quantile(own, 0.99))} for own in seconds]
