@@ -2,7 +2,7 @@
 
 python benchmarks/scale.py [small] [million] [hundred] [ten-million] [--folder DIR]
 
-All four take some fifteen minutes, and 30 GB in the folder.
+All four take some twenty minutes, and 30 GB in the folder.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from time import perf_counter
 from measuring import CLI, Measured, measure, median_seconds
 
 from eval_platform.database import connect, literal
+from eval_platform.store.files import sync
 
 ROW_BYTES = 1_500
 ITEMS, CHECKPOINT_ITEMS = 50_000, 10_000
@@ -49,6 +50,7 @@ def write_log(path: Path, steps: Iterable[int], task: str, n_items: int) -> Path
                     f'"language":"l{item % 5}","input_tokens":100,"output_tokens":{draw.randint(100, 300)},'
                     f'"latency_s":{draw.random():.3f},"cost_usd":{draw.random() / 100:.5f}}}\n'
                 )
+    sync(path)  # or the build's own syncs would wait for this file
     return path
 
 
@@ -88,7 +90,9 @@ class Benchmark:
 
     @cached_property
     def million_build(self) -> Measured:
-        return self.ingest("million", range(1_000_000 // ITEMS), "t", ITEMS)
+        log = write_log(self.folder / "log.jsonl", range(1_000_000 // ITEMS), "t", ITEMS)
+        builds = [measure(CLI, "--project", self.folder / f"million-{n}", "ingest", log) for n in range(REPEATS)]
+        return Measured(statistics.median(build.seconds for build in builds), max(build.peak_gb for build in builds))
 
     def small(self) -> None:
         build, project = self.small_build, self.folder / "small-0"

@@ -35,5 +35,6 @@ def _build(project: Project) -> None:
                 from eval_platform.assets.launch import materialise_stale
 
                 materialise_stale(plan)
+            gc.freeze()  # or Python would spend seconds on them as it exits
     if not is_stale:
         say("Nothing is stale.")
