@@ -24,7 +24,7 @@ from eval_platform.scoring.verdicts import judge_rows
 from eval_platform.store.files import replacing
 
 
-def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
+def ensure_judged(plan: Plan, run: NamedRun, *, is_one_of_many: bool = False) -> Facts:
     files = plan.files[run.run_id]
     ensure_rows(plan, run)
     if files.facts.exists():
@@ -32,6 +32,8 @@ def ensure_judged(plan: Plan, run: NamedRun) -> Facts:
     dataset, header = ensure_dataset(plan, run.task), load_header(files.header)
     files.judged.mkdir(parents=True, exist_ok=True)
     with connect() as db, asking_for(run.run_id):
+        if is_one_of_many:
+            db.execute("set threads = 1")  # the other cores have runs of their own
         scope = Scope(
             db,
             plan.project,

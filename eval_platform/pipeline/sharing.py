@@ -1,7 +1,7 @@
 """Hands stale runs to the workers. What they leave undone, the caller's `ensure_rows` and `ensure_judged` do."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from eval_platform.metrics.registry import requested
@@ -9,7 +9,7 @@ from eval_platform.pipeline.judged import ensure_dataset, ensure_judged
 from eval_platform.pipeline.lineages import NamedRun
 from eval_platform.pipeline.plan import Plan, make_plan
 from eval_platform.pipeline.raw import ensure_rows
-from eval_platform.pipeline.workers import Workers
+from eval_platform.pipeline.workers import MAX_PROCESSES, Workers
 from eval_platform.progress import report_progress
 from eval_platform.project import Project
 from eval_platform.store.sources import original_path
@@ -30,7 +30,8 @@ def share_judging(plan: Plan, runs: Sequence[NamedRun], workers: Workers) -> Non
     stale = [run for run in runs if not plan.is_judged(run) and not _may_call_model(plan, run.task)]
     for task in {run.task for run in stale}:
         ensure_dataset(plan, task)
-    _share(plan, ensure_judged, stale, [plan.files[run.run_id].rows for run in stale], workers, "Scoring")
+    step = partial(ensure_judged, is_one_of_many=len(stale) >= MAX_PROCESSES)
+    _share(plan, step, stale, [plan.files[run.run_id].rows for run in stale], workers, "Scoring")
 
 
 def _may_call_model(plan: Plan, name: str) -> bool:
