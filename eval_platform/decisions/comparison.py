@@ -264,11 +264,14 @@ def _flips(differences: Differences, member: Matched) -> list[Row]:
     if not len(flipped):
         return []
     wanted = f"select unnest(string_split('{' '.join(map(str, flipped.id.tolist()))}', ' '))::ubigint"
-    query = f"select item_id from {member.candidate.values(member.metric.name)} where hash(item_id) in ({wanted})"
-    names = differences.db.execute(f"{query} order by hash(item_id)").fetchnumpy()["item_id"].tolist()
+    query = f"select item_id, hash(item_id) as id from {member.candidate.values(member.metric.name)}"
+    named = differences.db.execute(f"{query} where hash(item_id) in ({wanted}) order by item_id").fetchnumpy()
+    flipped = flipped[np.searchsorted(flipped.id, named["id"])]
     gains = flipped.changes * (1 if member.metric.higher_is_better else -1)
     before, after = flipped.baseline_total / flipped.baseline_weight, flipped.candidate_total / flipped.candidate_weight
+    task, order = member.part.task, np.argsort(gains, kind="stable")
+    columns = (np.asarray(column)[order].tolist() for column in (named["item_id"], before, after, gains > 0))
     return [
-        {"task": member.part.task, "item_id": name, "baseline_value": old, "candidate_value": new, "is_gain": gain > 0}
-        for gain, name, old, new in sorted(zip(gains.tolist(), names, before.tolist(), after.tolist(), strict=True))
+        {"task": task, "item_id": name, "baseline_value": old, "candidate_value": new, "is_gain": is_gain}
+        for name, old, new, is_gain in zip(*columns, strict=True)
     ]

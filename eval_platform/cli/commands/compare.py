@@ -1,5 +1,3 @@
-import json
-
 import click
 
 from eval_platform.cli.options import current_project, project_option
@@ -24,6 +22,8 @@ def compare(baseline: str, candidate: str, task: str | None, suite: str | None, 
     """
     if (task is None) == (suite is None):
         raise click.UsageError("Give either --task or --suite.")
+    import orjson
+
     from eval_platform.cli.comparisons import comparison_text
     from eval_platform.decisions import comparison
     from eval_platform.decisions.catalog import Catalog, Scope
@@ -38,4 +38,7 @@ def compare(baseline: str, candidate: str, task: str | None, suite: str | None, 
         result = comparison.compare(
             Catalog(db, project), baseline, candidate, scope, suite or task or "", metric=metric, correction=correction
         ).as_dict()
-    click.echo(json.dumps(result)) if form == "json" else show(comparison_text(result))
+    if form == "json":
+        click.echo(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
+    else:
+        show(comparison_text(result))
