@@ -1,8 +1,8 @@
-"""Reading Inspect logs, against Inspect's own reader and data frames.
+"""Reading Inspect logs, against Inspect's own reader. `scale.py` runs the comparison with its data frames.
 
-python benchmarks/inspect_logs.py LOG.eval [--samples 100000] [--inspect-python PYTHON]
+python benchmarks/inspect_logs.py LOG.eval [--inspect-python PYTHON]
 
-LOG's samples are repeated under new ids to make logs of the size wanted. PYTHON needs inspect-ai, pandas and pyarrow.
+LOG's samples are repeated under new ids to make a log of 5,000. PYTHON needs inspect-ai.
 """
 
 import argparse
@@ -46,11 +46,11 @@ SAMPLES_DF = """
 import json, sys, time
 from inspect_ai.analysis import EvalModel, SampleSummary, samples_df
 from inspect_ai.scorer import value_to_float
-start, cpu = time.perf_counter(), time.process_time()
+start = time.perf_counter()
 frame = samples_df(sys.argv[1], columns=EvalModel + SampleSummary, full=True, quiet=True)
 frame["value"] = frame[next(name for name in frame if name.startswith("score_"))].map(value_to_float())
 means = frame.groupby(["model", "metadata_part"])["value"].mean()
-print(json.dumps([time.perf_counter() - start, time.process_time() - cpu, {"|".join(k): v for k, v in means.items()}]))
+print(json.dumps([time.perf_counter() - start, {"|".join(k): v for k, v in means.items()}]))
 """
 
 
@@ -110,40 +110,33 @@ def one_log(python: str, path: Path, scratch: Path) -> None:
         print(f"  {name}: {ours:.2f} CPU s, {theirs / ours:.1f} times as fast")
 
 
-def folder_to_slices(python: str, folder: Path, project: Project) -> None:
-    start, cpu = time.perf_counter(), cpu_seconds()
+def folder_to_slices(python: str, folder: Path, project: Project) -> tuple[float, float]:
+    """Seconds to per-slice scores: ours, then Inspect's. The scores must agree."""
+    start = time.perf_counter()
     if errors := ingest_paths(project, [folder], ReadOptions()).errors:
         raise errors[0]
     with project.exclusive():
         ensure_published(make_plan(project))
     with open_warehouse(project) as db:
         rows = fetch(db, "from slice_metrics where slice_key = 'part' and metric = 'score'")
-    wall, cpu = time.perf_counter() - start, cpu_seconds() - cpu
-    their_wall, their_cpu, means = json.loads(run_inspect(python, SAMPLES_DF, folder))
+    ours = time.perf_counter() - start
+    theirs, means = json.loads(run_inspect(python, SAMPLES_DF, folder))
     scores = {f"{row['system']}|{row['slice_value']}": row["value"] for row in rows}
     if scores.keys() != means.keys() or any(abs(scores[key] - means[key]) > 1e-9 for key in means):
         sys.exit("The scores differ from those of samples_df.")
-    print(f"samples_df and a group-by: {their_wall:.1f} s, {their_cpu:.1f} CPU s")
-    print(
-        f"  ingest, publish and query the same {len(scores)} scores: {wall:.1f} s, {cpu:.1f} CPU s; "
-        f"{their_wall / wall:.1f} times as fast, {their_cpu / cpu:.1f} by CPU"
-    )
+    return ours, theirs
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("log", type=Path)
-    parser.add_argument("--samples", type=int, default=100_000, help="0 measures only the single log")
     parser.add_argument("--inspect-python", default=sys.executable)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        logs, root = Path(scratch, "logs"), Path(scratch, "project")
-        for folder in (logs, root):
-            folder.mkdir()
-        write_logs(args.log, logs, max(args.samples // SAMPLES_PER_LOG, 1))
+        logs = Path(scratch, "logs")
+        logs.mkdir()
+        write_logs(args.log, logs, 1)
         one_log(args.inspect_python, logs / "0.eval", Path(scratch))
-        if args.samples:
-            folder_to_slices(args.inspect_python, logs, Project(root))
 
 
 if __name__ == "__main__":

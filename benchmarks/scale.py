@@ -1,8 +1,10 @@
 """Whole builds from small to ten million rows, each as a ratio to something measured in the same run.
 
-python benchmarks/scale.py [small] [million] [hundred] [ten-million] [--folder DIR]
+python benchmarks/scale.py [small] [million] [hundred] [ten-million] [inspect] [--folder DIR]
+    [--inspect-log LOG.eval] [--inspect-python PYTHON]
 
-All four take some twenty minutes, and 30 GB in the folder.
+All take some half an hour, and 30 GB in the folder. `inspect` repeats the samples of LOG up to 100,000, and needs
+inspect-ai, pandas and pyarrow in PYTHON.
 """
 
 import argparse
@@ -16,13 +18,16 @@ from functools import cache, cached_property
 from pathlib import Path
 from time import perf_counter
 
+import inspect_logs
 from measuring import CLI, Measured, measure, median_seconds
 
 from eval_platform.database import connect, literal
+from eval_platform.project import Project
 from eval_platform.store.files import sync
 
 ROW_BYTES = 1_500
 ITEMS, CHECKPOINT_ITEMS = 50_000, 10_000
+INSPECT_SAMPLES = 100_000
 REPEATS = 3
 
 
@@ -63,8 +68,8 @@ def ratio(what: str, seconds: float, against: float, target: float) -> None:
 
 
 class Benchmark:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, inspect_log: Path | None, inspect_python: str) -> None:
+        self.folder, self.inspect_log, self.inspect_python = folder, inspect_log, inspect_python
 
     def ingest(self, project: str, steps: Iterable[int], task: str, n_items: int) -> Measured:
         log = write_log(self.folder / "log.jsonl", steps, task, n_items)
@@ -128,6 +133,17 @@ class Benchmark:
         seconds = self.add_checkpoint("ten-million")
         ratio("adding a checkpoint to ten million rows against to one", seconds, self.adding_to_one, 2.5)
 
+    def inspect(self) -> None:
+        if self.inspect_log is None:
+            print("Inspect logs were not measured: give --inspect-log.")
+            return
+        logs, root = self.folder / "inspect-logs", self.folder / "inspect"
+        for folder in (logs, root):
+            folder.mkdir()
+        inspect_logs.write_logs(self.inspect_log, logs, INSPECT_SAMPLES // inspect_logs.SAMPLES_PER_LOG)
+        ours, theirs = inspect_logs.folder_to_slices(self.inspect_python, logs, Project(root))
+        ratio("Inspect logs to slices against `samples_df`", ours, theirs, 1)
+
 
 def _seconds_in_duckdb(statement: str) -> float:
     with connect() as db:
@@ -137,13 +153,15 @@ def _seconds_in_duckdb(statement: str) -> float:
 
 
 def main() -> None:
-    parts = ["small", "million", "hundred", "ten-million"]
+    parts = ["small", "million", "hundred", "ten-million", "inspect"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=parts, metavar="PART", help=", ".join(parts))
     parser.add_argument("--folder", type=Path, help="Work here and keep the projects. Default: a temporary folder.")
+    parser.add_argument("--inspect-log", type=Path, help="Any scored Inspect log in the .eval format.")
+    parser.add_argument("--inspect-python", default=sys.executable)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark((args.folder or Path(scratch)).resolve())
+        benchmark = Benchmark((args.folder or Path(scratch)).resolve(), args.inspect_log, args.inspect_python)
         benchmark.folder.mkdir(parents=True, exist_ok=True)
         for part in sorted(args.parts, key=parts.index):
             getattr(benchmark, part.replace("-", "_"))()
