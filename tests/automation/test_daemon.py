@@ -43,9 +43,16 @@ class Ui:
         def is_published():
             plan = make_plan(self.scratch.project)
             is_fresh = len(plan.runs) == n_runs and not plan.is_report_stale()
-            return self.have_succeeded("build", "publish") and is_fresh
+            # A `publish` under way takes in new runs too, and the `build` that shows them in Dagster follows it.
+            is_shown = self.n_materialised() == len(plan.systems)
+            return self.have_succeeded("build", "publish") and is_fresh and is_shown
 
         wait_for(is_published, PATIENCE_S)
+
+    def n_materialised(self):
+        stats = "... on AssetNode {partitionStats {numMaterialized}}"
+        found = self.ask(f'{{assetNodeOrError(assetKey: {{path: ["judged_items"]}}) {{{stats}}}}}')
+        return found["assetNodeOrError"]["partitionStats"]["numMaterialized"]
 
     def have_succeeded(self, *jobs):
         statuses = {run["status"] for job in jobs for run in self.runs(job) if run["id"] not in self.killed}
