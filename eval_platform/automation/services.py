@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -56,9 +57,10 @@ def serve(
         copier.start()
         try:
             is_ready = False
-            while not stop.wait(0.25) and process.poll() is None:
+            while not stop.is_set() and process.poll() is None:
                 if not is_ready and (is_ready := _answers(port)):
                     on_ready(url, report_url)
+                time.sleep(0.25)  # `stop.wait` takes a lock, on which a signal handler that sets `stop` would hang
         finally:
             process.stdin.close()  # type: ignore[union-attr]
             process.wait()

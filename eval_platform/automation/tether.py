@@ -35,6 +35,8 @@ def _end_with_input(process: "subprocess.Popen[bytes]") -> None:
 
 
 def main(command: list[str]) -> int:
+    # A script's background job ignores SIGINT and passes that on, but Dagster stops its own processes with it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     except OSError as error:

@@ -22,7 +22,9 @@ from tests.projects import Scratch, scored
 
 pytestmark = pytest.mark.slow
 PATIENCE_S = 900
-PROGRAM = [sys.executable, "-c", "from eval_platform.cli import main; main()"]
+# As in a terminal, even where the tests run as a background job, which ignores Ctrl-C.
+HEED_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+PROGRAM = [sys.executable, "-c", f"{HEED_CTRL_C}; from eval_platform.cli import main; main()"]
 
 
 @dataclass
